@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 EXTRAS ?= test
 C_FILES := $(shell find csrc tests bench -name '*.[ch]')
-HOST_FLAGS := -Icsrc/include -Icsrc/core -DGMMC_MAX_DIMENSIONS=128 -DGMMC_MAX_WINDOW=512 -DGMMC_FAST_CRC
+HOST_FLAGS := -Icsrc/include -Icsrc/core -Icsrc/arm -DGMMC_MAX_DIMENSIONS=128 -DGMMC_MAX_WINDOW=512 -DGMMC_FAST_CRC
 
 .PHONY: demo device-demo test lint bench
 

@@ -12,7 +12,7 @@ class BuildWithSources(build_py):
         super().run()
         sources = Path(self.build_lib, "pycodec/sources")
         shutil.rmtree(sources, ignore_errors=True)
-        for folder in ("csrc/core", "csrc/include", "csrc/sdk"):
+        for folder in ("csrc/core", "csrc/arm", "csrc/include", "csrc/sdk"):
             shutil.copytree(folder, sources / folder)
         shutil.copy("LICENSE", sources)
 

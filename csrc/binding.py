@@ -24,8 +24,8 @@ builder.set_source(
     "pycodec._gmmc",
     '#include "file.h"\n#include "host.h"\n#include "internal.h"',
     sources=sources("core/*.c", "host/*.c"),
-    depends=sources("include/*.h", "core/*.h", "host/*.h"),
-    include_dirs=["csrc/include", "csrc/core", "csrc/host"],
+    depends=sources("include/*.h", "core/*.h", "arm/*.h", "host/*.h"),
+    include_dirs=["csrc/include", "csrc/core", "csrc/arm", "csrc/host"],
     define_macros=[*MACROS.items(), ("Py_LIMITED_API", "0x030A0000")],
     # -fno-wrapv undoes CPython's flag, which keeps loops from being vectorised.
     extra_compile_args=["-O3", "-g0", "-fno-wrapv", "-fno-trapping-math", "-fvisibility=hidden"],

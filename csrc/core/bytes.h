@@ -5,34 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "arm_dsp.h"
-
-#ifdef __GNUC__
-#define GMMC_INLINE static inline __attribute__((always_inline))
-#define GMMC_NOINLINE __attribute__((noinline))
-#else
-#define GMMC_INLINE static inline
-#define GMMC_NOINLINE
-#endif
-
-/* For what runs once and not for each frame, where a microcontroller wants it small rather than fast. */
-#if defined(__GNUC__) && defined(__thumb__)
-#define GMMC_COLD __attribute__((cold))
-#else
-#define GMMC_COLD
-#endif
-
-#if !defined(GMMC_LOAD_BYTE) && defined(__AVR__)
-#include <avr/pgmspace.h>
-#define GMMC_LOAD_BYTE(address) pgm_read_byte(address)
-#endif
-
-#ifndef GMMC_LOAD_BYTE
-#define GMMC_LOAD_BYTE(address) (*(address))
-#if defined(__GNUC__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-#define GMMC_NATIVE_LOADS
-#endif
-#endif
+#include "port.h"
 
 GMMC_INLINE uint8_t load_u8(const uint8_t *bytes)
 {

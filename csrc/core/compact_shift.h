@@ -16,21 +16,13 @@ typedef union {
 /* Where a speaker's workspace holds row k of the coefficients, at dimension d. Rows go in pairs. */
 GMMC_INLINE uint32_t coefficient_at(uint32_t k, uint32_t d, uint32_t rank, uint32_t dimensions)
 {
-#ifdef GMMC_ARM_DSP
-    (void)dimensions;
-    return (d / 4 * (rank / 2) + k / 2) * 8 + d % 4 * 2 + k % 2;
-#else
     (void)rank;
     return (k / 2 * dimensions + d) * 2 + k % 2;
-#endif
 }
 
 LANE_INLINE void combine_rows(const int16_t *coefficients, uint32_t dimensions, const uint8_t *basis,
                               uint32_t rank, row_sums *sums_q20)
 {
-#ifdef GMMC_ARM_DSP
-    gmmc_dsp_project(coefficients, dimensions, basis, rank / 2, sums_q20->values);
-#else
     uint32_t groups = (dimensions + GMMC_LANES - 1) / GMMC_LANES;
     for (uint32_t group = 0; group < groups; group++)
         sums_q20->lanes[group] = splat(0);
@@ -42,16 +34,11 @@ LANE_INLINE void combine_rows(const int16_t *coefficients, uint32_t dimensions, 
             sums_q20->lanes[group] = pair_dot(sum, load_pairs(pairs + 2 * dimensions), second);
         }
     }
-#endif
 }
 
 /* Returns the OR of the shifts' magnitudes. */
 LANE_INLINE int round_shifts(row_sums *sums_q20, uint32_t dimensions, int16_t *shift)
 {
-#ifdef GMMC_ARM_DSP
-    /* This leaves out the limit, which gmmc_narrow_shift then imposes all the same. */
-    return gmmc_dsp_round_shifts(sums_q20->values, round_up4(dimensions), shift);
-#else
     int32_t magnitudes = 0;
     for (uint32_t group = 0; group < (dimensions + GMMC_LANES - 1) / GMMC_LANES; group++)
         sums_q20->lanes[group] = lane_clamp(rounded_shift(sums_q20->lanes[group], 14), MAX_SHIFT_Q6);
@@ -61,8 +48,9 @@ LANE_INLINE int round_shifts(row_sums *sums_q20, uint32_t dimensions, int16_t *s
         magnitudes |= value < 0 ? -value : value;
     }
     return (int)magnitudes;
-#endif
 }
+
+#include "arm_compact_shift.h"
 
 LANE_FUNCTION int compact_mean_shift(const gmmc_speaker *speaker, uint16_t index, int16_t *shift)
 {

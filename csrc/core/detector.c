@@ -1,6 +1,6 @@
 /* Voice activity. Sound is speech when it stands above the noise, lies near a voiced syllable, and does not
  * repeat itself. Voicing counts only after a pitch has been heard to glide, which hum and beeps never do. */
-#include "frontend.h"
+#include "detector.h"
 #include "lanes.h"
 
 #define ABOVE_FLOOR_Q8 77
@@ -8,7 +8,6 @@
 #define BELOW_PEAK_Q8 (13 * 256)
 #define PEAK_DECAY_Q16 512
 #define FLOOR_RISE_LIMIT_Q16 ((int32_t)2 << 16)
-#define VOICED_Q8 1280
 #define EVIDENCE_FROM_Q8 1000
 #define ENOUGH_EVIDENCE_Q8 2000
 #define GLIDE_Q6 36
@@ -18,20 +17,7 @@
 #define HANGOVER_FRAMES 50
 #define SHORTEST_LOOP 8
 #define FIRST_MISMATCH 400
-#define DRIFT_Q6 6
-#define JUMP_Q6 100
-#define ENVELOPE_CEPSTRA 4
-#define MOVING_Q8 2600
-#define RIPPLE_FROM 10
-#define RIPPLE_TO 19
-#define HELD_PITCH_Q6 2
-#define HELD_LEVEL_Q8 200
-#define PEAKY_Q8_A_FILTER 270
-#define USUAL_FILTERS 24
-
-/* The signs of a tone, and for how many frames on end speech may show each. */
-enum { SIGN_HELD_PITCH, SIGN_HELD_LEVEL, SIGN_PEAKY };
-enum { HELD_PITCH_FRAMES = 11, HELD_LEVEL_FRAMES = 10, PEAKY_FRAMES = 6 };
+#define MISMATCH_DECAY_BITS 5
 
 /* Returns the best pitch's salience. */
 static int32_t track_pitch(gmmc_detector *detector, const int32_t *salience_q15, int32_t *pitch_q6)
@@ -88,22 +74,24 @@ uint16_t gmmc_loop_mismatch(const gmmc_detector *detector)
     return least;
 }
 
-/* Speech resembles the frame just before it more than any earlier one. A loop does not. */
-static int repeats(gmmc_detector *detector, uint8_t fingerprint)
+/* Adds the distance from `fingerprint` to each earlier one, and returns gmmc_loop_mismatch. */
+GMMC_INLINE uint16_t update_mismatches(gmmc_detector *detector, const uint8_t *earlier, uint8_t fingerprint)
 {
-    const uint8_t *earlier = detector->fingerprints + detector->cursor;
-#ifdef GMMC_ARM_DSP
-    uint16_t least =
-        gmmc_dsp_mismatches(detector->mismatch, earlier, fingerprint, SHORTEST_LOOP, GMMC_LOOP_FRAMES);
-#else
     for (int lag = 0; lag < GMMC_LOOP_FRAMES; lag++) {
         int16_t distance = (int8_t)(fingerprint - earlier[lag]);
         distance = distance < 0 ? (int16_t)-distance : distance;
         detector->mismatch[lag] =
-            (uint16_t)(detector->mismatch[lag] - (detector->mismatch[lag] >> 5) + distance);
+            (uint16_t)(detector->mismatch[lag] - (detector->mismatch[lag] >> MISMATCH_DECAY_BITS) + distance);
     }
-    uint16_t least = gmmc_loop_mismatch(detector);
-#endif
+    return gmmc_loop_mismatch(detector);
+}
+
+#include "arm_detector.h"
+
+/* Speech resembles the frame just before it more than any earlier one. A loop does not. */
+static int repeats(gmmc_detector *detector, uint8_t fingerprint)
+{
+    uint16_t least = update_mismatches(detector, detector->fingerprints + detector->cursor, fingerprint);
     return least < detector->mismatch[0];
 }
 
@@ -143,51 +131,4 @@ int gmmc_detect(gmmc_detector *detector, const int32_t *spectrum, int16_t *voici
     detector->fingerprints[detector->cursor] = detector->fingerprints[detector->cursor + GMMC_LOOP_FRAMES] =
         fingerprint;
     return repeated ? VERDICT_REPEATED : loud ? VERDICT_LOUD : VERDICT_QUIET;
-}
-
-/* A streak grows by up to one for each frame that shows the sign, and shrinks with each that does not. */
-GMMC_INLINE void extend_streak(gmmc_detector *detector, int sign, int32_t step_q4, int32_t usual_frames)
-{
-    int32_t streak_q4 = lane_max(0, lane_min(detector->streaks_q4[sign] + step_q4, INT16_MAX));
-    detector->streaks_q4[sign] = (int16_t)streak_q4;
-    detector->tonal = (int16_t)lane_max(detector->tonal, (streak_q4 >> 4) - usual_frames);
-}
-
-void gmmc_note_passed(gmmc_detector *detector, const int16_t *const *past)
-{
-    int32_t step_q6 = lane_abs((int32_t)past[2][PAST_PITCH] - past[1][PAST_PITCH]), motion_q8 = 0;
-    uint32_t voiced = past[2][PAST_VOICING] > VOICED_Q8 && past[1][PAST_VOICING] > VOICED_Q8;
-    UNROLL(ENVELOPE_CEPSTRA)
-    for (uint32_t c = 0; c < ENVELOPE_CEPSTRA; c++)
-        motion_q8 += lane_abs(slope(past, c));
-    detector->passed++;
-    detector->voiced += voiced;
-    detector->gliding += voiced && step_q6 > DRIFT_Q6 && step_q6 < JUMP_Q6;
-    detector->moving += motion_q8 > MOVING_Q8;
-    int32_t pitch_q4 = step_q6 > HELD_PITCH_Q6 ? -16 : past[2][PAST_VOICING] > VOICED_Q8 ? 16 : -4;
-    int level_held = step_q6 <= DRIFT_Q6 && lane_abs(slope(past, PAST_ENERGY)) < HELD_LEVEL_Q8;
-    extend_streak(detector, SIGN_HELD_PITCH, pitch_q4, HELD_PITCH_FRAMES);
-    extend_streak(detector, SIGN_HELD_LEVEL, level_held ? 16 : -16, HELD_LEVEL_FRAMES);
-}
-
-/* A voice's spectrum changes most in its broad shape, and an instrument's in its fine detail. */
-void gmmc_note_ripple(gmmc_detector *detector, const int32_t *cepstra_q8, uint32_t count, uint32_t filters)
-{
-    int32_t envelope_q8 = 0, middle_q8 = 0, ripple_q8 = 0;
-    if (count < RIPPLE_TO)
-        return;
-    UNROLL(ENVELOPE_CEPSTRA)
-    for (uint32_t c = 0; c < ENVELOPE_CEPSTRA; c++)
-        envelope_q8 += lane_abs(cepstra_q8[c]);
-    UNROLL(16)
-    for (uint32_t c = ENVELOPE_CEPSTRA; c < RIPPLE_FROM; c++)
-        middle_q8 += lane_abs(cepstra_q8[c]);
-    UNROLL(16)
-    for (uint32_t c = RIPPLE_FROM; c < RIPPLE_TO; c++)
-        ripple_q8 += lane_abs(cepstra_q8[c]);
-    detector->envelope_lead =
-        lane_clamp(detector->envelope_lead + 4 * envelope_q8 - 3 * ripple_q8, (int32_t)1 << 30);
-    int32_t excess_q8 = middle_q8 + ripple_q8 - PEAKY_Q8_A_FILTER * lane_max((int32_t)filters, USUAL_FILTERS);
-    if (filters)
-        extend_streak(detector, SIGN_PEAKY, lane_max(-32, lane_min(excess_q8 >> 7, 16)), PEAKY_FRAMES);
 }

@@ -1,36 +1,17 @@
-/* The stateful half of the front end: framing, deltas, RASTA and running normalisation. */
+/* The stateful half of the cepstral front end: deltas, RASTA and running normalisation. */
+#include "frontend.h"
+#include "detector.h"
+#include "framing.h"
 #include "spectrum.h"
+#include "speech_signs.h"
 
-#define REVERSE2(n) n, n + 128, n + 64, n + 192
-#define REVERSE4(n) REVERSE2(n), REVERSE2(n + 32), REVERSE2(n + 16), REVERSE2(n + 48)
-#define REVERSE6(n) REVERSE4(n), REVERSE4(n + 8), REVERSE4(n + 4), REVERSE4(n + 12)
-const uint8_t gmmc_reversed_bits[256] = {REVERSE6(0), REVERSE6(2), REVERSE6(1), REVERSE6(3)};
-
-#define HOPS_IN_WINDOW 4
-#define PEAK_WEIGHT 32
 #define PRIOR_FRAMES 20
 #define MEMORY_FRAMES 150
-#define RASTA_LEAK_Q8 5 /* a pole at 0.98 */
+#define RASTA_GAIN_Q12 410 /* a tenth, since slope() gives ten times the slope */
+#define RASTA_LEAK_Q8 5    /* a pole at 0.98 */
 #define LEAST_VARIANCE_Q12 16
 
 enum { NORMALISE_NONE, NORMALISE_MEAN, NORMALISE_VARIANCE };
-
-#ifdef GMMC_ARM_DSP
-#define SATURATE(value, bits) (int32_t)__builtin_arm_ssat(value, bits)
-#else
-#define SATURATE(value, bits)                                                                                \
-    lane_max(lane_min(value, ((int32_t)1 << (bits - 1)) - 1), -((int32_t)1 << (bits - 1)))
-#endif
-
-GMMC_INLINE int32_t saturate16(int32_t value)
-{
-    return SATURATE(value, 16);
-}
-
-GMMC_INLINE int32_t saturate15(int32_t value)
-{
-    return SATURATE(value, 15);
-}
 
 uint32_t gmmc_sample_rate(const gmmc_ubm *ubm)
 {
@@ -54,78 +35,6 @@ GMMC_COLD gmmc_status gmmc_frontend_start(gmmc_frontend *frontend, const gmmc_ub
         frontend->variance_q12[c] = deviation_q8 * deviation_q8 >> 4;
     }
     return GMMC_OK;
-}
-
-/* A first difference is the pre-emphasis, and removes any DC offset exactly. */
-static void append(gmmc_frontend *frontend, int16_t *restrict out, const int16_t *restrict pcm,
-                   uint32_t count)
-{
-    int32_t first = saturate16((int32_t)pcm[0] - frontend->previous);
-    uint32_t sum = (uint32_t)lane_abs(first), peak = sum;
-    uint32_t at = 1;
-    out[0] = (int16_t)first;
-#ifdef GMMC_ARM_DSP
-    /* Thirteen pairs at a time, so that a whole hop takes three turns. */
-    for (; at + 26 <= count; at += 26) {
-        UNROLL(13)
-        for (uint32_t pair_at = at; pair_at != at + 26; pair_at += 2) {
-            int32_t differences = __qsub16(load_word(pcm + pair_at), load_word(pcm + pair_at - 1));
-            uint32_t magnitudes = larger_parts(__ssub16(0, differences), differences);
-            store_word(out + pair_at, differences);
-            sum += (magnitudes & 0xffff) + (magnitudes >> 16);
-            peak |= magnitudes;
-        }
-    }
-    peak = (peak | peak >> 16) & 0xffff;
-#endif
-    for (; at < count; at++) {
-        int32_t difference = saturate16((int32_t)pcm[at] - pcm[at - 1]);
-        out[at] = (int16_t)difference;
-        sum += (uint32_t)lane_abs(difference);
-        peak |= (uint32_t)lane_abs(difference);
-    }
-    frontend->previous = pcm[count - 1];
-    frontend->hop_sums[0] += sum;
-    frontend->hop_peaks[0] |= peak;
-}
-
-static void start_hop(gmmc_frontend *frontend, uint32_t points, uint32_t hop)
-{
-    UNROLL(22)
-    for (uint32_t at = 0; at < (points - hop) / 8; at++)
-        frontend->samples.blocks[at] = frontend->samples.blocks[at + hop / 8];
-    for (int past = HOPS_IN_WINDOW - 1; past > 0; past--) {
-        frontend->hop_sums[past] = frontend->hop_sums[past - 1];
-        frontend->hop_peaks[past] = frontend->hop_peaks[past - 1];
-    }
-    frontend->hop_sums[0] = frontend->hop_peaks[0] = 0;
-}
-
-int32_t gmmc_frontend_take(gmmc_frontend *frontend, const int16_t **pcm, size_t *count)
-{
-    uint32_t points = GMMC_MAX_WINDOW > 256 ? settings_points(frontend->settings) : 256;
-    uint32_t hop = points * 5 / 16;
-    while (*count) {
-        if (!frontend->filled)
-            start_hop(frontend, points, hop);
-        uint32_t wanted = hop - frontend->filled, taken = *count < wanted ? (uint32_t)*count : wanted;
-        append(frontend, frontend->samples.values + points - wanted, *pcm, taken);
-        *pcm += taken;
-        *count -= taken;
-        frontend->filled = taken == wanted ? 0 : (uint16_t)(frontend->filled + taken);
-        /* A window that touches digital silence, or the start, is passed over as if it had not happened. */
-        int whole = !frontend->filled;
-        uint32_t sum = 0, peak = 0;
-        for (int past = 0; whole && past < HOPS_IN_WINDOW; past++) {
-            whole = frontend->hop_sums[past] != 0;
-            sum += frontend->hop_sums[past];
-            peak |= frontend->hop_peaks[past];
-        }
-        /* Counting the peak bounds the total power as well as each bin. */
-        if (whole)
-            return lane_top_bit((int32_t)(sum + PEAK_WEIGHT * peak)) - 2;
-    }
-    return 0;
 }
 
 static void normalise(gmmc_frontend *frontend, int32_t *cepstra_q8, uint32_t count, int with_variance)
@@ -153,7 +62,7 @@ static void remember(gmmc_frontend *frontend, const frontend_settings *settings,
         frontend->analysed++;
     int16_t *row = frontend->history[frontend->newest];
     for (uint32_t c = 0; c < settings->cepstra; c++)
-        row[c] = (int16_t)saturate15(spectrum[SPECTRUM_CEPSTRA + c] >> 12);
+        row[c] = (int16_t)saturate(spectrum[SPECTRUM_CEPSTRA + c] >> 12, 15);
     row[PAST_ENERGY] = (int16_t)spectrum[SPECTRUM_ENERGY];
     row[PAST_VERDICT] = (int16_t)gmmc_detect(&frontend->detector, spectrum, &row[PAST_VOICING]);
     row[PAST_PITCH] = frontend->detector.voiced_pitch_q6;
@@ -168,17 +77,18 @@ int gmmc_frontend_finish(gmmc_frontend *frontend, const int32_t *spectrum, int16
     remember(frontend, &settings, spectrum);
     if (frontend->analysed < 5)
         return 0;
+    UNROLL(5)
     for (int age = 0, row = frontend->newest; age < 5; age++) {
         row = row == 4 ? 0 : row + 1;
         past[age] = frontend->history[row];
     }
 
-    for (uint32_t c = 0; c < settings.cepstra; c++)
-        features_q8[c] = past[2][c];
     /* RASTA is a leaky sum of deltas. It runs through pauses too. */
-    for (uint32_t c = 0; load_u8(section + FRONTEND_RASTA) && c < settings.cepstra; c++) {
-        frontend->rasta_q12[c] += (slope(past, c) * 410 - frontend->rasta_q12[c] * RASTA_LEAK_Q8) >> 8;
-        features_q8[c] = saturate15(frontend->rasta_q12[c] >> 4);
+    uint8_t rasta = load_u8(section + FRONTEND_RASTA);
+    for (uint32_t c = 0; rasta && c < settings.cepstra; c++) {
+        frontend->rasta_q12[c] +=
+            (slope(past, c) * RASTA_GAIN_Q12 - frontend->rasta_q12[c] * RASTA_LEAK_Q8) >> 8;
+        features_q8[c] = saturate(frontend->rasta_q12[c] >> 4, 15);
     }
     if (load_u8(section + FRONTEND_DETECT)) {
         frontend->repeated += past[2][PAST_VERDICT] == VERDICT_REPEATED;
@@ -186,13 +96,15 @@ int gmmc_frontend_finish(gmmc_frontend *frontend, const int32_t *spectrum, int16
             return 0;
         gmmc_note_passed(&frontend->detector, past);
     }
+    for (uint32_t c = 0; !rasta && c < settings.cepstra; c++)
+        features_q8[c] = past[2][c];
     uint8_t normalisation = load_u8(section + FRONTEND_NORMALISE);
     if (normalisation != NORMALISE_NONE)
         normalise(frontend, features_q8, settings.cepstra, normalisation == NORMALISE_VARIANCE);
 
     if (normalisation != NORMALISE_VARIANCE)
         gmmc_note_ripple(&frontend->detector, features_q8, settings.cepstra,
-                         normalisation || load_u8(section + FRONTEND_RASTA) ? settings.filters : 0);
+                         normalisation || rasta ? settings.filters : 0);
 
     int32_t *next = features_q8 + settings.cepstra;
     for (uint32_t c = 0, deltas = load_u8(section + FRONTEND_DELTAS); c < deltas; c++)
@@ -202,7 +114,7 @@ int gmmc_frontend_finish(gmmc_frontend *frontend, const int32_t *spectrum, int16
     next[2] = past[2][PAST_VOICING];
     const uint8_t *gains = settings.ranges + 2 * settings.dimensions;
     for (uint32_t d = 0; d < settings.dimensions; d++) {
-        int32_t centred_q8 = saturate16(features_q8[d] - load_i16_at(settings.ranges, d));
+        int32_t centred_q8 = saturate(features_q8[d] - load_i16_at(settings.ranges, d), 16);
         frame[d] = (int16_t)lane_clamp(centred_q8 * load_i16_at(gains, d) >> 8, GMMC_FRAME_MAX);
     }
     for (uint32_t d = settings.dimensions; d % 4; d++)
@@ -213,9 +125,10 @@ int gmmc_frontend_finish(gmmc_frontend *frontend, const int32_t *spectrum, int16
 
 int gmmc_frontend_next(gmmc_frontend *frontend, const int16_t **pcm, size_t *count, int16_t *frame)
 {
-    for (int32_t shift; (shift = gmmc_frontend_take(frontend, pcm, count)) != 0;) {
+    uint32_t points = GMMC_MAX_WINDOW > 256 ? settings_points(frontend->settings) : 256;
+    for (int32_t shift; (shift = gmmc_framing_take(&frontend->framing, points, pcm, count)) != 0;) {
         analysis work;
-        analyse_window(frontend->settings, frontend->samples.values, shift, &work);
+        analyse_window(frontend->settings, frontend->framing.samples.values, shift, &work);
         if (gmmc_frontend_finish(frontend, work.out.spectrum, frame))
             return 1;
     }

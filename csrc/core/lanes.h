@@ -40,7 +40,7 @@ LANE_INLINE lane lane_max(lane a, lane b)
 /* The position of the highest set bit of a positive value. */
 LANE_INLINE lane lane_top_bit(lane value)
 {
-#if defined(__GNUC__) && __SIZEOF_INT__ == 4 && (!defined(__arm__) || defined(__ARM_FEATURE_CLZ))
+#ifdef GMMC_NATIVE_CLZ
     return 31 - __builtin_clz((uint32_t)value);
 #else
     lane bit = 0;
@@ -86,13 +86,17 @@ LANE_INLINE lane rounded_shift(lane value, int32_t bits)
 
 LANE_INLINE lane lane_clamp(lane value, int32_t limit)
 {
-#if GMMC_LANES == 1 && defined(__thumb__)
-    /* One test costs half as much as two limits. */
-    if (__builtin_expect((uint32_t)value + (uint32_t)limit <= 2 * (uint32_t)limit, 1))
-        return value;
-#endif
     return lane_max(lane_min(value, splat(limit)), splat(-limit));
 }
+
+/* The nearest value that a signed integer of `bits` bits holds. */
+LANE_INLINE lane saturate(lane value, int32_t bits)
+{
+    int32_t limit = (int32_t)1 << (bits - 1);
+    return lane_max(lane_min(value, splat(limit - 1)), splat(-limit));
+}
+
+#include "arm_lanes.h"
 
 LANE_INLINE lane lane_abs(lane value)
 {

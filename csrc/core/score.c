@@ -30,12 +30,6 @@ typedef struct {
 static frame_sums whitened_sums(const uint8_t *record, const int16_t *frame, const int16_t *shift,
                                 uint16_t dimensions)
 {
-#ifdef GMMC_ARM_DSP
-    frame_sums unlimited;
-    gmmc_dsp_whitened_sums(record, frame, shift, round_up4(dimensions), &unlimited);
-    if (unlimited.z_squared_q16 <= MAX_Z_Q8 * MAX_Z_Q8)
-        return unlimited;
-#endif
     const uint8_t *means = record_means(record), *scales = record_scales(record, round_up4(dimensions));
     int32_t precision = record_precision(record);
     frame_sums sums = {0, 0, 0};
@@ -47,6 +41,8 @@ static frame_sums whitened_sums(const uint8_t *record, const int16_t *frame, con
     }
     return sums;
 }
+
+#include "arm_score.h"
 
 static const gmmc_shift *rebuilt(gmmc_shift *shift, const gmmc_speaker *speaker, uint16_t index)
 {
@@ -158,10 +154,8 @@ void gmmc_score_frame(gmmc_tally *tally, const gmmc_speaker *speaker, const int1
 gmmc_status gmmc_tally_add(gmmc_tally *tally, const gmmc_speaker *speaker, const int16_t *frame,
                            const gmmc_selection *selection)
 {
-#ifdef GMMC_ARM_DSP
-    if ((uintptr_t)frame % 4)
+    if ((uintptr_t)frame % FRAME_ALIGNMENT)
         return GMMC_MISALIGNED;
-#endif
     if (!in_range(speaker->ubm, frame, selection) || tally->frames == INT32_MAX)
         return GMMC_INVALID;
     gmmc_score_frame(tally, speaker, frame, selection, NULL);

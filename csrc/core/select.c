@@ -44,15 +44,9 @@ static int32_t key_under(int32_t bar, const uint8_t *record, int32_t index, cons
 }
 
 /* Puts the `kept` smallest keys first in `best`, in order. With `indices` NULL it takes every record. */
-static void rank(const uint8_t *records, const uint8_t *indices, uint32_t count, const int16_t *frame,
-                 uint32_t stride, int32_t *best, uint32_t kept)
+static void rank_records(const uint8_t *records, const uint8_t *indices, uint32_t count, const int16_t *frame,
+                         uint32_t stride, int32_t *best, uint32_t kept)
 {
-#ifdef GMMC_ARM_DSP
-    clear(best);
-    gmmc_dsp_rank(records, indices, count, frame, stride, best, kept);
-    if (!is_saturated(best[kept - 1]))
-        return;
-#endif
     clear(best);
     for (uint32_t at = 0; at < count; at++) {
         uint16_t index = (uint16_t)(indices ? load_i16_at(indices, at) : (int32_t)at);
@@ -62,11 +56,13 @@ static void rank(const uint8_t *records, const uint8_t *indices, uint32_t count,
     }
 }
 
+#include "arm_select.h"
+
 static void select_among(const gmmc_ubm *ubm, const uint8_t *indices, uint16_t count, const int16_t *frame,
                          gmmc_selection *selection)
 {
     int32_t best[GMMC_TOP];
-    rank(ubm->gaussians, indices, count, frame, round_up4(ubm->dimensions), best, GMMC_TOP);
+    rank_records(ubm->gaussians, indices, count, frame, round_up4(ubm->dimensions), best, GMMC_TOP);
     for (int at = 0; at < GMMC_TOP; at++)
         selection->index[at] = (uint16_t)(best[at] & KEY_INDEX_MASK);
 }
@@ -83,8 +79,8 @@ void gmmc_select(const gmmc_ubm *ubm, const int16_t *frame, gmmc_selection *sele
         return;
     }
     int32_t best[GMMC_TOP];
-    rank(ubm->shortlists + SHORTLISTS_BYTES, NULL, load_u16(ubm->shortlists + SHORTLISTS_ROOTS), frame,
-         round_up4(ubm->dimensions), best, 1);
+    rank_records(ubm->shortlists + SHORTLISTS_BYTES, NULL, load_u16(ubm->shortlists + SHORTLISTS_ROOTS),
+                 frame, round_up4(ubm->dimensions), best, 1);
     select_among(ubm, shortlist(ubm, (uint16_t)(best[0] & KEY_INDEX_MASK)),
                  load_u16(ubm->shortlists + SHORTLISTS_LENGTH), frame, selection);
 }

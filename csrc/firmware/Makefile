@@ -3,8 +3,8 @@ OUT ?= ../../build/firmware.elf
 CPU ?= cortex-m0
 SCRIPT ?= microbit.ld
 
-SOURCES := main.c microphone.c runtime.c cortex_m.c $(wildcard ../core/*.[cS])
-FLAGS := -mcpu=$(CPU) -mthumb -std=c99 -O2 -g -ffreestanding -ffunction-sections -I../include \
+SOURCES := main.c microphone.c runtime.c cortex_m.c $(wildcard ../core/*.c ../arm/*.S)
+FLAGS := -mcpu=$(CPU) -mthumb -std=c99 -O2 -g -ffreestanding -ffunction-sections -I../include -I../core -I../arm \
 	-Wall -Wextra -Wshadow -Wconversion -nostdlib -Wl,--gc-sections
 
 $(OUT): $(SOURCES) $(SCRIPT) sections.ld $(wildcard *.h ../*/*.h)

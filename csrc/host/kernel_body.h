@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "compact_shift.h"
-#include "spectrum.h"
 
 #define MAX_PAIRS (GMMC_MAX_DIMENSIONS / 2)
 
@@ -23,6 +22,7 @@ LANE_INLINE int32_t load_frame_pair(const int16_t *values)
 }
 
 #include "kernel_distances.h"
+#include "kernel_frontend.h"
 #include "kernel_statistics.h"
 #include "kernel_tiles.h"
 
@@ -56,36 +56,6 @@ LANE_FUNCTION int quantise(const float *restrict features, size_t count, uint32_
         }
     }
     return largest < 0xff000000;
-}
-
-LANE_FUNCTION size_t frontend_batch(gmmc_frontend *frontend, const int16_t *pcm, size_t count,
-                                    int16_t *frames)
-{
-    const frontend_settings settings = view_settings(frontend->settings);
-    int16_t samples[GMMC_MAX_WINDOW / 2][GMMC_LANES][2] __attribute__((aligned(64))) = {{{0}}};
-    lane_values shifts = {splat(1)};
-    analysis work;
-    const lane_values *spectra = (const lane_values *)work.out.spectrum;
-    size_t written = 0;
-    while (count) {
-        int used = 0;
-        for (int32_t shift; used < GMMC_LANES && (shift = gmmc_frontend_take(frontend, &pcm, &count)) != 0;
-             used++) {
-            shifts.each[used] = shift;
-            for (uint32_t at = 0; at < settings.points / 2; at++)
-                memcpy(samples[at][used], frontend->samples.values + 2 * at, 4);
-        }
-        if (used)
-            analyse_window(frontend->settings, (const int16_t *)samples, shifts.all, &work);
-        for (int at = 0; at < used; at++) {
-            int32_t spectrum[SPECTRUM_VALUES];
-            for (int value = 0; value < SPECTRUM_VALUES; value++)
-                spectrum[value] = spectra[value].each[at];
-            written += (size_t)gmmc_frontend_finish(frontend, spectrum,
-                                                    frames + written * round_up4(settings.dimensions));
-        }
-    }
-    return written;
 }
 
 const gmmc_kernel KERNEL = {KERNEL_NAME, quantise,   frontend_batch, rank_frames,       summarise,

@@ -79,6 +79,20 @@ gmmc_status gmmc_ubm_open(gmmc_ubm *ubm, const uint8_t *bytes, size_t size);
 
 /* Front end: samples to frames */
 
+/* Private: the window of samples that is being filled. Start it at zero. */
+typedef struct {
+    uint32_t hop_sums[4], hop_peaks[4]; /* of the magnitudes in each hop, newest first */
+    int16_t previous;
+    uint16_t filled; /* samples in the newest hop, until it is whole */
+    union {
+        int16_t values[GMMC_MAX_WINDOW];
+        struct {
+            int32_t words[4];
+        } blocks[GMMC_MAX_WINDOW / 8];
+    } samples;
+} gmmc_framing;
+
+/* Private: voice activity, and the counts behind GMMC_NOT_SPEECH. */
 typedef struct {
     uint32_t passed, voiced, gliding, moving; /* counts of frames */
     int32_t envelope_lead;
@@ -97,19 +111,12 @@ typedef struct {
     uint32_t repeated; /* frames that would have been speech, but for repeating the last second's */
     /* The rest is private. */
     const uint8_t *settings;
+    uint16_t weight;
+    uint8_t newest, analysed;
     gmmc_detector detector;
     int32_t mean_q14[GMMC_MAX_CEPSTRA], variance_q12[GMMC_MAX_CEPSTRA], rasta_q12[GMMC_MAX_CEPSTRA];
-    uint32_t hop_sums[4], hop_peaks[4];
-    union {
-        int16_t values[GMMC_MAX_WINDOW];
-        struct {
-            int32_t words[4];
-        } blocks[GMMC_MAX_WINDOW / 8];
-    } samples;
     int16_t history[5][GMMC_MAX_CEPSTRA + 4];
-    int16_t previous;
-    uint16_t filled, weight;
-    uint8_t newest, analysed;
+    gmmc_framing framing;
 } gmmc_frontend;
 
 gmmc_status gmmc_frontend_start(gmmc_frontend *frontend, const gmmc_ubm *ubm);

@@ -9,7 +9,7 @@ from pycodec.files import PathLike, check_output, write_atomically
 _PACKAGE = Path(__file__).parents[1]
 # setup.py copies the sources into a wheel. A checkout has them beside the package.
 _SOURCES = _PACKAGE / "sources" if (_PACKAGE / "sources").is_dir() else _PACKAGE.parent
-_PLACES = {"csrc/sdk": "", "csrc/include": "include", "csrc/core": "src"}
+_PLACES = {"csrc/sdk": "", "csrc/include": "include", "csrc/core": "src", "csrc/arm": "src"}
 
 
 def sdk_files() -> dict[Path, bytes]:

@@ -153,7 +153,7 @@ if __name__ == "__main__":
         (folder / f"corpus/seed{turn}").write_bytes(data)
     # Tracing comparisons finds magic numbers, which the seeds supply, and it slows the kernels.
     checks = "-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -fno-sanitize-coverage=trace-cmp"
-    includes = [f"-I{CSRC / name}" for name in ("include", "core", "host")]
+    includes = [f"-I{CSRC / name}" for name in ("include", "core", "arm", "host")]
     build = ["clang", "-g", "-O2", *checks.split(), *DEFINES, *includes, *SOURCES, PROGRAMS / "fuzz.c", "-lm"]
     subprocess.run([*build, "-o", "fuzz"], cwd=folder, check=True)
     sys.exit(subprocess.call(["./fuzz", "corpus", f"-max_total_time={seconds}", "-timeout=10"], cwd=folder))

@@ -49,7 +49,7 @@ class Target:
 
     def gcc(self, *words, folder):
         flags = f"{WARNINGS} -O2 -g -ffunction-sections {self.flags}".split()
-        includes = [f"-I{CSRC / name}" for name in ("include", "core", "host", "firmware")]
+        includes = [f"-I{CSRC / name}" for name in ("include", "core", "arm", "host", "firmware")]
         call(f"{self.prefix}gcc", *flags, *includes, *words, cwd=folder)
 
     def compile(self, folder, sources, *flags):
@@ -57,7 +57,7 @@ class Target:
         return [folder / f"{source.stem}.o" for source in sources]
 
     def compile_core(self, folder, *flags):
-        return self.compile(folder, sorted(CSRC.glob("core/*.[cS]")), *flags)
+        return self.compile(folder, [*sorted(CSRC.glob("core/*.c")), *sorted(CSRC.glob("arm/*.S"))], *flags)
 
     def link(self, program, objects, *flags):
         elf = objects[0].with_name(f"{program}.elf")

@@ -1,4 +1,4 @@
-/* The selection and scoring kernels that arm_dsp.h declares. */
+/* The kernels that arm_select.h, arm_compact_shift.h and arm_score.h declare. */
 #include "arm_dsp.inc"
 
 #ifdef GMMC_ARM_DSP

@@ -1,4 +1,4 @@
-/* What the two files of kernels share. They are in assembly because they need all fourteen registers and
+/* What the files of kernels share. They are in assembly because they need all fourteen registers and
  * multiple loads, which GCC does not find from intrinsics. */
 #include "arm_dsp.h"
 

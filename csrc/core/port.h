@@ -1,0 +1,46 @@
+/* What the core asks of a compiler and a processor. No other file in this folder names either. */
+#ifndef GMMC_PORT_H
+#define GMMC_PORT_H
+
+#include "arm_dsp.h"
+
+#ifdef __GNUC__
+/* A leaf function goes unused where a processor overrides it. */
+#define GMMC_INLINE static inline __attribute__((always_inline, unused))
+#define GMMC_NOINLINE __attribute__((noinline))
+#else
+#define GMMC_INLINE static inline
+#define GMMC_NOINLINE
+#endif
+
+/* For what runs once and not for each frame, where a microcontroller wants it small rather than fast. */
+#ifndef GMMC_COLD
+#define GMMC_COLD
+#endif
+
+#ifndef UNROLL
+#define UNROLL(times)
+#endif
+
+/* The alignment, in bytes, without which a frame cannot be scored at all. */
+#ifndef FRAME_ALIGNMENT
+#define FRAME_ALIGNMENT 1
+#endif
+
+#if defined(__GNUC__) && __SIZEOF_INT__ == 4 && !defined(GMMC_SLOW_CLZ)
+#define GMMC_NATIVE_CLZ
+#endif
+
+#if !defined(GMMC_LOAD_BYTE) && defined(__AVR__)
+#include <avr/pgmspace.h>
+#define GMMC_LOAD_BYTE(address) pgm_read_byte(address)
+#endif
+
+#ifndef GMMC_LOAD_BYTE
+#define GMMC_LOAD_BYTE(address) (*(address))
+#if defined(__GNUC__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#define GMMC_NATIVE_LOADS
+#endif
+#endif
+
+#endif
