@@ -21,6 +21,7 @@ lint: $(VENV)/with-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
 	$(CC) -fsyntax-only -std=c99 -Wall -Wextra -Wshadow -Wconversion -Werror $(HOST_FLAGS) csrc/core/*.c csrc/host/*.c
 

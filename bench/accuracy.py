@@ -2,13 +2,13 @@
 
 import papers
 
+from pycodec import Ubm
 from pycodec.codec.speaker import Codec
 from pycodec.evaluate import report_plots
 from pycodec.evaluate.sweep import Row, Sweep, grid, sweep
 from pycodec.evaluate.sweep_sets import open_set
-from pycodec.model.ubm import Ubm
 from pycodec.parallel import open_workers
-from pycodec.scoring.enrolment import Method
+from pycodec.pipeline.evidence import Method
 
 SETS = ("long", "short", "voxforge")
 FLOAT, PAPER = Codec(uncompressed=True), Codec(bits=3, max_components=768)

@@ -19,10 +19,10 @@ import numpy as np
 from commands import SPEECH, measured
 
 import pycodec
-from pycodec.codec.header import Header, payload_of
+from pycodec.audio.decoding import AudioFile
+from pycodec.audio.samples import PcmReader
 from pycodec.errors import TooLittleSpeechError
-from pycodec.speech.audio import PcmReader
-from pycodec.speech.decoding import AudioFile
+from pycodec.format.header import Header, payload_of
 
 SIZE = 512
 LOADED = """

@@ -11,9 +11,9 @@ import numpy as np
 import pycodec
 from pycodec.cli.output import table
 from pycodec.errors import AudioError
-from pycodec.speech.stream import Recording
-from tests.speech import sounds
-from tests.speech.recordings import pcm
+from pycodec.pipeline.recording import Recording
+from tests.audio import sounds
+from tests.audio.recordings import pcm
 
 SPEECH = Path(__file__).resolve().parents[2] / "shared/speech"
 SEEDS = range(2000, 2100)

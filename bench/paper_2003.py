@@ -10,14 +10,14 @@ import zstandard
 
 import pycodec
 from pycodec.codec import quantiser
-from pycodec.codec.header import payload_of
 from pycodec.codec.lloyd import DEFAULT_EPSILON
 from pycodec.codec.speaker import Codec
 from pycodec.evaluate import report, report_plots
 from pycodec.evaluate.sweep import FLOAT, sweep
 from pycodec.evaluate.sweep_sets import open_set
+from pycodec.format.header import payload_of
 from pycodec.parallel import open_workers
-from pycodec.scoring.enrolment import Method
+from pycodec.pipeline.evidence import Method
 
 KB = 1024
 # (bits, cap): the paper's size in KB and its EER. Each table also starts with float.

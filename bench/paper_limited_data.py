@@ -9,9 +9,9 @@ import papers
 from pycodec.codec.speaker import FALLBACK_BITS, Codec
 from pycodec.evaluate.sweep import sweep
 from pycodec.evaluate.sweep_sets import open_set
+from pycodec.model.frontend import FRAMES_PER_SECOND
 from pycodec.parallel import open_workers
-from pycodec.scoring.enrolment import Method
-from pycodec.speech.frontend import FRAMES_PER_SECOND
+from pycodec.pipeline.evidence import Method
 
 # Gaussians, then seconds: the paper's EER for a GMM alone and for GMM-UBM.
 PAPER = {

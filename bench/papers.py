@@ -5,14 +5,15 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from pycodec import Ubm
 from pycodec.cli.options import warn
+from pycodec.corpus.listing import find_utterances
 from pycodec.errors import TooLittleSpeechError
 from pycodec.evaluate.sweep import Row
-from pycodec.files import write_atomically
-from pycodec.model.ubm import Ubm
 from pycodec.parallel import Workers
-from pycodec.speech.corpus import find_utterances
-from pycodec.training.recipe import Plan, preset_named, train_on
+from pycodec.support.files import write_atomically
+from pycodec.training.presets import preset_named
+from pycodec.training.recipe import Plan, train_on
 
 ROOT = Path(__file__).resolve().parents[1]
 OTHER_CORPUS = "The corpus is not the paper's. Compare shapes and ratios, not absolute error rates.\n"
@@ -48,7 +49,7 @@ def strictly(error: Exception) -> None:
 
 def trained(speech: Path, workers: Workers, preset: str, components: int | None = None, **options) -> Ubm:
     plan = Plan(preset_named(preset, components), **options)
-    return train_on(find_utterances([speech / "background"]), plan, workers, strictly).ubm
+    return Ubm(train_on(find_utterances([speech / "background"]), plan, workers, strictly).ubm.data)
 
 
 def markdown(titles: Sequence[object], rows: Iterable[Sequence[object]]) -> str:

@@ -14,7 +14,7 @@ from pycodec.cli.output import add_output, table
 from pycodec.evaluate import report, report_plots
 from pycodec.evaluate.sweep import grid, sweep
 from pycodec.evaluate.sweep_sets import open_set
-from pycodec.files import check_output, write_atomically
+from pycodec.support.files import check_output, write_atomically
 
 
 def main() -> None:

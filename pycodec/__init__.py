@@ -4,56 +4,93 @@ Names are imported on first use, so that the command starts quickly.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from pycodec.codec.bank import Bank as Bank
-    from pycodec.codec.speaker import decode as decode
-    from pycodec.codec.speaker import encode as encode
-    from pycodec.errors import PycodecError as PycodecError
-    from pycodec.model.adaptation import adapt as adapt
-    from pycodec.model.gmm import Gmm as Gmm
-    from pycodec.model.ubm import Ubm as Ubm
-    from pycodec.scoring.enrolment import Enroller as Enroller
-    from pycodec.scoring.enrolment import enroll as enroll
-    from pycodec.scoring.identification import Identifier as Identifier
-    from pycodec.scoring.identification import identify as identify
-    from pycodec.scoring.scorer import Scorer as Scorer
-    from pycodec.scoring.verification import Decision as Decision
-    from pycodec.scoring.verification import Verifier as Verifier
-    from pycodec.scoring.verification import verify as verify
-    from pycodec.speech.frontend import FrontEnd as FrontEnd
-    from pycodec.training.recipe import train as train
+from pycodec.support.version import __version__ as __version__
 
-__version__ = "0.1.0"
+__all__ = [
+    "AudioError",
+    "Bank",
+    "Candidate",
+    "Decision",
+    "Enroller",
+    "FormatError",
+    "FrontEnd",
+    "Gmm",
+    "Identification",
+    "Identifier",
+    "LimitError",
+    "PycodecError",
+    "Scorer",
+    "Scores",
+    "TooLittleSpeechError",
+    "Ubm",
+    "Verifier",
+    "WrongUbmError",
+    "adapt",
+    "decode",
+    "encode",
+    "enroll",
+    "identify",
+    "train",
+    "verify",
+]
 
 _HOMES = {
-    "Bank": "codec.bank",
-    "Decision": "scoring.verification",
-    "Enroller": "scoring.enrolment",
-    "FrontEnd": "speech.frontend",
+    "AudioError": "errors",
+    "Bank": "store.bank",
+    "Candidate": "pipeline.identification",
+    "Decision": "pipeline.verification",
+    "Enroller": "api.enrolment",
+    "FormatError": "errors",
+    "FrontEnd": "model.frontend",
     "Gmm": "model.gmm",
-    "Identifier": "scoring.identification",
+    "Identification": "pipeline.identification",
+    "Identifier": "pipeline.identification",
+    "LimitError": "errors",
     "PycodecError": "errors",
-    "Scorer": "scoring.scorer",
-    "Ubm": "model.ubm",
-    "Verifier": "scoring.verification",
+    "Scorer": "pipeline.scorer",
+    "Scores": "pipeline.scorer",
+    "TooLittleSpeechError": "errors",
+    "Ubm": "api.ubm",
+    "Verifier": "pipeline.verification",
+    "WrongUbmError": "errors",
     "adapt": "model.adaptation",
-    "decode": "codec.speaker",
-    "encode": "codec.speaker",
-    "enroll": "scoring.enrolment",
-    "identify": "scoring.identification",
-    "train": "training.recipe",
-    "verify": "scoring.verification",
+    "decode": "api.coding",
+    "encode": "api.coding",
+    "enroll": "api.enrolment",
+    "identify": "pipeline.identification",
+    "train": "api.training",
+    "verify": "pipeline.verification",
 }
-__all__ = list(_HOMES)
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'pycodec' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"pycodec.{_HOMES[name]}"), name)
-    return globals()[name]
+if TYPE_CHECKING:
+    from pycodec.api.coding import decode, encode
+    from pycodec.api.enrolment import Enroller, enroll
+    from pycodec.api.training import train
+    from pycodec.api.ubm import Ubm
+    from pycodec.errors import (
+        AudioError,
+        FormatError,
+        LimitError,
+        PycodecError,
+        TooLittleSpeechError,
+        WrongUbmError,
+    )
+    from pycodec.model.adaptation import adapt
+    from pycodec.model.frontend import FrontEnd
+    from pycodec.model.gmm import Gmm
+    from pycodec.pipeline.identification import Candidate, Identification, Identifier, identify
+    from pycodec.pipeline.scorer import Scorer, Scores
+    from pycodec.pipeline.verification import Decision, Verifier, verify
+    from pycodec.store.bank import Bank
+else:
+    # Type checkers must not see this, or they would accept any name.
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'pycodec' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"pycodec.{_HOMES[name]}"), name)
+        return globals()[name]
 
 
 def __dir__() -> list[str]:

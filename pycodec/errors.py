@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from enum import Enum, auto
 from importlib import import_module
 from types import ModuleType
 from typing import TypeVar
@@ -10,10 +11,38 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+class Remedy(Enum):
+    """A setting that would get past an error. Messages name no flags; the command adds its own for these."""
+
+    CHOOSE_A_CHANNEL = auto()
+    CHOOSE_A_READER = auto()
+    CHOOSE_A_SPEAKER = auto()
+    COMPRESS = auto()
+    COMPRESS_WHOLE = auto()
+    ERASE = auto()
+    GIVE_AN_ADDRESS = auto()
+    GIVE_THE_PIN = auto()
+    LEAVE_ROOM = auto()
+    MATCH_THE_SECTOR = auto()
+    NAME_A_DEBUGGER = auto()
+    NAME_THE_TRIALS = auto()
+    NAME_THE_UBM = auto()
+    OVERWRITE_FLASH = auto()
+    REPLACE = auto()
+    RUN_COMMANDS = auto()
+    USE_ANOTHER_FILE = auto()
+    USE_BITS = auto()
+    USE_PROXY = auto()
+
+
 class PycodecError(ValueError):
     """Base class. `status` holds the C core's status code when the core found the fault."""
 
     status: int | None = None
+
+    def __init__(self, *args: object, remedy: Remedy | None = None) -> None:
+        super().__init__(*args)
+        self.remedy = remedy
 
 
 class FormatError(PycodecError):
@@ -25,7 +54,7 @@ class WrongUbmError(PycodecError):
 
 
 class LimitError(PycodecError):
-    """Input is past one of the limits in `pycodec.limits`."""
+    """Input is past one of the limits in `pycodec.support.limits`."""
 
 
 class AudioError(PycodecError):

@@ -16,7 +16,7 @@ import pytest
 import pycodec
 from pycodec.cli import VERBS, _parse
 from pycodec.interop.models import write_model, write_models
-from tests.speech.recordings import CLIPS, ENROLMENT, GENUINE, IMPOSTOR, model, pcm, save
+from tests.audio.recordings import CLIPS, ENROLMENT, GENUINE, IMPOSTOR, model, pcm, save
 
 ROOT = Path(__file__).resolve().parents[1]
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import pycodec
-from pycodec.speech.audio import PcmReader
-from pycodec.speech.decoding import AudioFile
+from pycodec.audio.decoding import AudioFile
+from pycodec.audio.samples import PcmReader
 
 PYCODEC = Path(sys.executable).with_name("pycodec")
 VERIFY = "pycodec verify, 5 s"

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 import pycodec
+from pycodec.audio.decoding import AudioFile
+from pycodec.audio.samples import PcmReader
 from pycodec.interop.models import write_model
 from pycodec.model import em
 from pycodec.model.statistics import Statistics
-from pycodec.speech.audio import PcmReader
-from pycodec.speech.decoding import AudioFile
 
 TEST_FRAMES, ENROLMENT_FRAMES = 3000, 12000
 SCORING = {

@@ -4,12 +4,12 @@ from functools import cache
 
 import numpy as np
 import pytest
+from pycodec._gmmc import ffi, lib
 
 import pycodec
-from pycodec import native
+from pycodec.audio.decoding import AudioFile
+from pycodec.audio.samples import PcmReader
 from pycodec.model import em
-from pycodec.speech.audio import PcmReader
-from pycodec.speech.decoding import AudioFile
 
 SHAPES = [(16, 13), (256, 39), (4096, 60)]
 LOADS = [(100, 1), (3000, 1), (360_000, 1), (1000, 1000)]
@@ -50,14 +50,13 @@ def pcm(speech):
 
 def core_verifier(ubm, data, pcm):
     """The device's own C, frame by frame, compiled for this CPU."""
-    ffi, lib = native.ffi, native.lib
     speaker, workspace = ubm.core._open_speaker(data)
     verifier, tally, samples = (
         ffi.new("gmmc_verifier *"),
         ffi.new("gmmc_tally *"),
         ffi.from_buffer("int16_t[]", pcm),
     )
-    lib.gmmc_verifier_start(verifier, ubm.core._ubm, speaker, tally, 1)
+    lib.gmmc_verifier_start(verifier, ubm.core.view, speaker, tally, 1)
     lib.gmmc_verifier_feed(verifier, samples, len(pcm))
     return tally.frames, workspace
 

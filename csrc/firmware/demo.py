@@ -11,8 +11,8 @@ import tempfile
 from pathlib import Path
 
 import pycodec
-from pycodec.speech.audio import PcmReader
-from pycodec.speech.decoding import AudioFile
+from pycodec.audio.decoding import AudioFile
+from pycodec.audio.samples import PcmReader
 
 CLIPS = Path(pycodec.__file__).parent / "data/clips"
 ATTEMPTS = ("ljspeech-test1.wav", "cori-test1.wav")

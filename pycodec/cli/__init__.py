@@ -12,8 +12,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 
+from pycodec.cli.remedies import explain
 from pycodec.errors import PycodecError
-from pycodec.files import same_file
+from pycodec.support.files import same_file
 
 VERBS = {
     "demo": "enrol, compress and verify the bundled clips",
@@ -72,7 +73,7 @@ def complain(error: BaseException) -> None:
     named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
     # With nowhere to say it, the exit status must still tell an error from a rejection.
     with suppress(OSError):
-        print(f"pycodec: error: {named or error}", file=sys.stderr)
+        print(f"pycodec: error: {named or explain(error)}", file=sys.stderr)
 
 
 def _set_up_process() -> None:

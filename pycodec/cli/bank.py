@@ -14,10 +14,10 @@ from pathlib import Path
 
 from pycodec.cli.options import Failures, add_ubm, load_ubm
 from pycodec.cli.output import add_json, report
-from pycodec.codec.bank import Bank, check_entry
-from pycodec.codec.collection import existing_name, one_speaker, open_speakers
 from pycodec.errors import PycodecError
 from pycodec.model.ubm import Ubm
+from pycodec.store.bank import Bank, check_entry
+from pycodec.store.collection import existing_name, one_speaker, open_speakers
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from pycodec.cli.output import add_output, report
 from pycodec.cli.score import add_trial_set, scored
 from pycodec.errors import naming
 from pycodec.evaluate.trials import read_trials
-from pycodec.files import check_output
+from pycodec.support.files import check_output, write_atomically
 from pycodec.training.calibrating import Outcomes, recalibrated
 
 
@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
     ubm, trials, failures = options.load_ubm(args), read_trials(args.trials).distinct(), options.Failures()
     outcomes = Outcomes.of_trials(trials, scored(args, ubm, trials, failures))
     with naming(args.trials):
-        recalibrated(ubm, outcomes).save(args.output)
+        write_atomically(args.output, recalibrated(ubm, outcomes).data)
     targets, others = int(outcomes.is_target.sum()), int((~outcomes.is_target).sum())
     text = f"{args.output}: calibrated on {targets:,} target and {others:,} non-target trials"
     report(args, {"targets": targets, "nontargets": others, "errors": failures.errors}, text)

@@ -18,7 +18,7 @@ from pycodec.cli.output import add_json, add_output, report
 from pycodec.device import pcsc
 from pycodec.device.card import DEFAULT_FILE_ID, Card, check_storable
 from pycodec.errors import naming
-from pycodec.files import check_output, read_model_file, write_atomically
+from pycodec.support.files import check_output, read_model_file, write_atomically
 
 
 def hexadecimal(text: str) -> bytes:

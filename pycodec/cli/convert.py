@@ -14,10 +14,12 @@ from pathlib import Path
 from pycodec.cli.decode import add_format, check_model_output
 from pycodec.cli.output import add_json, add_output, report
 from pycodec.errors import PycodecError, naming
+from pycodec.format.sections import Tag
 from pycodec.interop.models import output_format, write_model
-from pycodec.interop.speakers import stored_models
 from pycodec.model.priors import priors_from_models
-from pycodec.model.ubm import Ubm
+from pycodec.store.models import stored_models
+from pycodec.store.ubms import read_ubm
+from pycodec.support.files import write_atomically
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,13 +39,13 @@ def run(args: argparse.Namespace) -> int:
     format = "pycodec" if ours else output_format(args.output, args.format)
     if args.priors_from and not ours:
         raise PycodecError(f"{args.output}: only a .ubm file can hold priors")
-    ubm = Ubm.load(args.source)
+    ubm = read_ubm(args.source)
     if args.priors_from:
         with naming(args.priors_from):
             models = (stored.model for stored in stored_models(args.priors_from, ubm))
-            ubm = ubm.with_sections(PRIO=priors_from_models(ubm, models))
+            ubm = ubm.with_section(Tag.PRIORS, priors_from_models(ubm, models))
     if ours:
-        ubm.save(args.output)
+        write_atomically(args.output, ubm.data)
     else:
         write_model(args.output, ubm, format)
     facts = {

@@ -11,12 +11,12 @@ from pathlib import Path
 
 from pycodec.cli.options import add_ubm, load_ubm
 from pycodec.cli.output import add_json, add_output, report
-from pycodec.codec.collection import existing_name, label, one_speaker, open_speakers, protect_speakers
 from pycodec.codec.speaker import decode
 from pycodec.errors import naming
-from pycodec.files import check_output, read_model_file, starts_with
 from pycodec.interop import acoustic
 from pycodec.interop.models import FORMATS, output_format, write_model, write_models
+from pycodec.store.collection import existing_name, label, one_speaker, open_speakers, protect_speakers
+from pycodec.support.files import check_output, read_model_file, starts_with
 
 
 def add_format(parser: argparse.ArgumentParser) -> None:

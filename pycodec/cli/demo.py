@@ -10,10 +10,11 @@ from pathlib import Path
 
 from pycodec.cli.output import add_json, report, table
 from pycodec.codec.speaker import Codec
-from pycodec.model.ubm import Ubm
-from pycodec.scoring.enrolment import Evidence
-from pycodec.scoring.verification import verify
-from pycodec.speech.stream import Recording, seconds
+from pycodec.model.frontend import seconds
+from pycodec.pipeline.evidence import Evidence
+from pycodec.pipeline.recording import Recording
+from pycodec.pipeline.verification import verify
+from pycodec.store.ubms import default_ubm
 
 CLIPS = Path(__file__).parents[1] / "data/clips"
 _CODECS = {
@@ -29,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    evidence = Evidence(Ubm.default())
+    evidence = Evidence(default_ubm())
     evidence.listen([Recording(evidence.ubm, CLIPS / "ljspeech-enroll.wav")])
     speaker = evidence.speaker()
     files = {option: speaker.encode(codec) for option, codec in _CODECS.items()}

@@ -12,15 +12,15 @@ from pathlib import Path
 
 from pycodec.cli import options
 from pycodec.cli.output import add_json, add_output, output_folder, report
-from pycodec.codec.bank import is_bank
-from pycodec.codec.collection import SUFFIX, protect_speakers
 from pycodec.codec.speaker import Codec
 from pycodec.errors import PycodecError, WrongUbmError, naming
-from pycodec.files import check_output, named_path, write_atomically
 from pycodec.interop import acoustic
 from pycodec.interop.models import detect_format
-from pycodec.interop.speakers import StoredModel, is_folder_of_models, stored_models
 from pycodec.model.ubm import Ubm
+from pycodec.store.bank import is_bank
+from pycodec.store.collection import SUFFIX, protect_speakers
+from pycodec.store.models import StoredModel, is_folder_of_models, stored_models
+from pycodec.support.files import check_output, named_path, write_atomically
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

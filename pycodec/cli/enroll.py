@@ -11,18 +11,12 @@ from pathlib import Path
 
 from pycodec.cli import options
 from pycodec.cli.output import add_json, add_output, output_folder, report
-from pycodec.codec.collection import SUFFIX
+from pycodec.corpus.listing import by_speaker
 from pycodec.errors import PycodecError
-from pycodec.files import check_output, named_path, write_atomically
-from pycodec.scoring.enrolment import (
-    ENOUGH_SECONDS,
-    NOTABLE_CLIPPING,
-    Enrolled,
-    Method,
-    enrol_each,
-    enrol_one,
-)
-from pycodec.speech.corpus import by_speaker
+from pycodec.pipeline.enrolment import NOTABLE_CLIPPING, Enrolled, enrol_each, enrol_one
+from pycodec.pipeline.evidence import ENOUGH_SECONDS, Method
+from pycodec.store.collection import SUFFIX
+from pycodec.support.files import check_output, named_path, write_atomically
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -21,6 +21,7 @@ from pycodec.evaluate.scores import join_scores
 from pycodec.evaluate.speakers import speakers_of_list
 from pycodec.evaluate.summary import Summary, summarize
 from pycodec.evaluate.trials import read_trials
+from pycodec.model.thresholds import threshold_for
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -80,7 +81,7 @@ def _describe(summary: Summary, missing: int, utt2spk: Path | None) -> str:
 
 def run(args: argparse.Namespace) -> int:
     cost = DetectionCost(args.p_target, args.c_miss, args.c_fa)
-    threshold = load_ubm(args).threshold(args.false_accept) if args.threshold is None else args.threshold
+    threshold = threshold_for(load_ubm(args), args.false_accept) if args.threshold is None else args.threshold
     if not math.isfinite(threshold):
         raise PycodecError("the threshold must be a finite number")
     trials = read_trials(args.trials)

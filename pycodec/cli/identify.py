@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pycodec.cli.options import add_channel, add_false_accept, add_ubm, load_ubm
 from pycodec.cli.output import add_json, report, table
-from pycodec.scoring.identification import DEFAULT_TOP, identify
+from pycodec.pipeline.identification import DEFAULT_TOP, identify
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

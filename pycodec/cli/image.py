@@ -14,11 +14,11 @@ from typing import Any
 
 from pycodec.cli.options import add_ubm, load_ubm
 from pycodec.cli.output import add_json, add_output, report, table
-from pycodec.codec.collection import read_speakers
 from pycodec.device import carriers
 from pycodec.device.image import DEFAULT_SECTOR, Image
 from pycodec.errors import LimitError, naming
-from pycodec.files import check_output, write_atomically
+from pycodec.store.collection import read_speakers
+from pycodec.support.files import check_output, write_atomically
 
 
 def size_in_bytes(text: str) -> int:

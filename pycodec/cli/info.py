@@ -11,15 +11,19 @@ from pathlib import Path
 
 from pycodec.cli.options import add_ubm
 from pycodec.cli.output import add_json, report, table
-from pycodec.codec import layouts, speaker
-from pycodec.codec.bank import Bank, is_bank
-from pycodec.codec.collection import SUFFIX
+from pycodec.codec import speaker
 from pycodec.device.image import describe_image, is_image
 from pycodec.errors import naming
-from pycodec.files import read_model_file, starts_with
+from pycodec.format import layouts
+from pycodec.format.sections import Tag
 from pycodec.interop import acoustic
 from pycodec.interop.models import detect_format, iter_models
+from pycodec.model.thresholds import threshold_for
 from pycodec.model.ubm import Ubm
+from pycodec.store.bank import Bank, is_bank
+from pycodec.store.collection import SUFFIX
+from pycodec.store.ubms import read_ubm
+from pycodec.support.files import read_model_file, starts_with
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -35,9 +39,9 @@ def _ubm_facts(ubm: Ubm) -> dict[str, object]:
         "components": ubm.components,
         "dimensions": ubm.dimensions,
         "bytes": len(ubm.data),
-        "device_bytes": None if "FMAP" in ubm.sections else len(ubm.device_bytes()),
+        "device_bytes": None if Tag.FEATURE_MAPPING in ubm.sections else len(ubm.device_bytes()),
         "scoring": "integer" if ubm.fits_integers else "float",
-        "threshold": ubm.threshold(),
+        "threshold": threshold_for(ubm),
         "sections": {tag: len(payload) for tag, payload in ubm.sections.items()},
         "frontend": ubm.frontend and asdict(ubm.frontend),
     }
@@ -45,14 +49,14 @@ def _ubm_facts(ubm: Ubm) -> dict[str, object]:
 
 def _facts(path: Path, ubm_path: Path | None) -> Mapping[str, object]:
     path.stat()
-    ubm = Ubm.load(ubm_path) if ubm_path else None
+    ubm = read_ubm(ubm_path) if ubm_path else None
     if is_bank(path):
         with Bank(path, ubm) as bank:
             return bank.describe()
     if is_image(path):
         return describe_image(path)
     if starts_with(path, layouts.UBM_MAGIC) or path.suffix.lower() == ".ubm":
-        return _ubm_facts(Ubm.load(path))
+        return _ubm_facts(read_ubm(path))
     if starts_with(path, acoustic.MAGIC):
         return acoustic.describe_acoustic(read_model_file(path))
     if starts_with(path, layouts.SPEAKER_MAGIC) or path.suffix.lower() == SUFFIX:

@@ -8,14 +8,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pycodec.cli import EXIT_ERROR, complain
+from pycodec.cli.remedies import explain
 from pycodec.errors import Failure, PycodecError, TooLittleSpeechError
-from pycodec.files import same_file
-from pycodec.model.ubm import DEFAULT_FALSE_ACCEPT, Ubm
+from pycodec.model.thresholds import DEFAULT_FALSE_ACCEPT
+from pycodec.model.ubm import Ubm
+from pycodec.store.ubms import as_ubm
+from pycodec.support.files import same_file
 
 if TYPE_CHECKING:
     from pycodec.codec.speaker import Codec
-    from pycodec.parallel import Workers
-    from pycodec.speech.corpus import Utterance
+    from pycodec.corpus.listing import Utterance
+    from pycodec.support.workers import Workers
 
 
 def add_ubm(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +31,7 @@ def add_ubm(parser: argparse.ArgumentParser) -> None:
 
 
 def load_ubm(args: argparse.Namespace) -> Ubm:
-    return Ubm.load(args.ubm) if args.ubm else Ubm.default()
+    return as_ubm(args.ubm)
 
 
 def rate(text: str) -> float:
@@ -93,7 +96,7 @@ def add_corpus(parser: argparse.ArgumentParser) -> None:
 def utterances_of(
     args: argparse.Namespace, paths: Iterable[Path], ubm: Ubm | None = None
 ) -> "list[Utterance]":
-    from pycodec.speech.corpus import find_utterances
+    from pycodec.corpus.listing import find_utterances
 
     features = ubm is not None and ubm.frontend is None
     found = find_utterances(paths, channel=args.channel, run_commands=args.run_commands, features=features)
@@ -110,7 +113,7 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
 
 
 def workers_of(args: argparse.Namespace) -> "AbstractContextManager[Workers]":
-    from pycodec.parallel import open_workers
+    from pycodec.support.workers import open_workers
 
     return open_workers(args.jobs, args.scheduler, processes=True, progress=True)
 
@@ -132,7 +135,7 @@ class Failures:
             self.refused.append(str(error))
             warn(error)
         else:
-            self.errors.append(str(error))
+            self.errors.append(explain(error))
             complain(error)
 
     @property

@@ -13,13 +13,13 @@ import numpy as np
 
 from pycodec.cli import options
 from pycodec.cli.output import add_json, add_output, report
-from pycodec.codec.collection import open_speakers, protect_speakers
 from pycodec.errors import PycodecError
+from pycodec.evaluate.batches import TrialScores, score_trials
 from pycodec.evaluate.scores import write_scores
 from pycodec.evaluate.trials import Trials, read_trials
-from pycodec.files import check_output
 from pycodec.model.ubm import Ubm
-from pycodec.scoring.batches import TrialScores, score_trials
+from pycodec.store.collection import open_speakers, protect_speakers
+from pycodec.support.files import check_output
 
 
 def add_trial_set(parser: argparse.ArgumentParser) -> None:

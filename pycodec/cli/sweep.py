@@ -21,7 +21,7 @@ from pycodec.evaluate import report as views
 from pycodec.evaluate import report_html
 from pycodec.evaluate.sweep import Sweep, grid, sweep
 from pycodec.evaluate.sweep_sets import IMPOSTORS, open_set
-from pycodec.files import check_output, write_atomically
+from pycodec.support.files import check_output, write_atomically
 
 CSV, JSON, HTML = "sweep.csv", "sweep.json", "report.html"
 

@@ -8,16 +8,15 @@ examples:
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 from pycodec.cli import options
 from pycodec.cli.output import add_json, add_output, report
-from pycodec.files import check_output
-from pycodec.speech.frontend import NORMALISATIONS
+from pycodec.model.frontend import NORMALISATIONS
+from pycodec.support.files import check_output, write_atomically
 from pycodec.training.mapping import channels_named
-from pycodec.training.presets import PRESETS
-from pycodec.training.recipe import Plan, preset_named, train_on
+from pycodec.training.presets import PRESETS, preset_named
+from pycodec.training.recipe import Plan, train_on
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -54,13 +53,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _plan(args: argparse.Namespace) -> Plan:
-    frontend = PRESETS[args.preset].frontend
-    changes = {name: getattr(args, name) for name in ("rasta", "detect") if getattr(args, name) is not None}
-    if args.normalise:
-        changes["normalise"] = NORMALISATIONS.index(args.normalise)
-    if args.rate:
-        changes |= {"rate": args.rate, "high_hz": frontend.high_hz * args.rate // frontend.rate}
-    preset = preset_named(args.preset, args.components, replace(frontend, **changes))
+    preset = preset_named(
+        args.preset,
+        args.components,
+        rate=args.rate,
+        normalise=args.normalise,
+        rasta=args.rasta,
+        detect=args.detect,
+    )
     return Plan(preset, args.simulate, args.seed, args.checkpoint, args.feature_mapping)
 
 
@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
     plan, utterances, failures = _plan(args), options.utterances_of(args, args.audio), options.Failures()
     with options.workers_of(args) as workers:
         trained = train_on(utterances, plan, workers, failures)
-    trained.ubm.save(args.output)
+    write_atomically(args.output, trained.ubm.data)
     if args.checkpoint:
         args.checkpoint.unlink(missing_ok=True)
     facts = {name: value for name, value in vars(trained).items() if name != "ubm"}

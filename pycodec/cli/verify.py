@@ -11,8 +11,8 @@ from pathlib import Path
 
 from pycodec.cli.options import add_channel, add_false_accept, add_ubm, load_ubm
 from pycodec.cli.output import add_json, report
-from pycodec.codec.collection import one_speaker
-from pycodec.scoring.verification import Claim
+from pycodec.pipeline.verification import Claim
+from pycodec.store.collection import one_speaker
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

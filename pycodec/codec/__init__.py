@@ -1,1 +1,1 @@
-"""File layouts, the two speaker codecs and banks."""
+"""Models to bytes and back."""

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from pycodec import native
-from pycodec.codec import header, layouts
 from pycodec.errors import PycodecError
+from pycodec.format import header, layouts
 from pycodec.model.gmm import Floats
 from pycodec.model.priors import priors_of
 from pycodec.model.ubm import Ubm

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from pycodec.codec import alignment, layouts
+from pycodec.codec import alignment
 from pycodec.errors import FormatError
+from pycodec.format import layouts
 from pycodec.model.gmm import Gmm
 from pycodec.model.ubm import Ubm
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pycodec.codec import alignment, layouts
+from pycodec.codec import alignment
 from pycodec.codec.quantiser import GAUSSIAN, LAPLACIAN, pack_columns, unpack_columns
 from pycodec.errors import PycodecError
+from pycodec.format import layouts
 from pycodec.model.gmm import Floats, Gmm
 from pycodec.model.ubm import Ubm
 

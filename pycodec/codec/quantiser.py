@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from pycodec import native
-from pycodec.codec import layouts
 from pycodec.errors import require
+from pycodec.format import layouts
 from pycodec.model.gmm import Floats
 
 LAPLACIAN, GAUSSIAN = 0, 1

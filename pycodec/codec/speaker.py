@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from pycodec.codec import alignment, compact, floats, layouts, lloyd, quantiser
-from pycodec.codec.header import Enrolment, Header, payload_of
-from pycodec.errors import FormatError, PycodecError, WrongUbmError, require
+from pycodec.codec import alignment, compact, floats, lloyd, quantiser
+from pycodec.errors import FormatError, PycodecError, Remedy, WrongUbmError, require
+from pycodec.format import layouts
+from pycodec.format.header import Enrolment, Header, payload_of
 from pycodec.model.adaptation import shifted
 from pycodec.model.compensation import normalisation
 from pycodec.model.gmm import Gmm
@@ -69,11 +70,13 @@ class Codec:
                 return Header("compact", priors_of(ubm).id, enrolment).file(payload)
             if self.size:
                 raise PycodecError(
-                    "the compact codec takes models whose means alone were adapted from this UBM; use --bits"
+                    "the compact codec takes models whose means alone were adapted from this UBM",
+                    remedy=Remedy.USE_BITS,
                 )
         if route == "direct" and self.max_components is not None and self.max_components < model.components:
             raise PycodecError(
-                "the model was not adapted from this UBM, so a cap on components needs --route proxy"
+                "the model was not adapted from this UBM, so a cap on components needs the proxy route",
+                remedy=Remedy.USE_PROXY,
             )
         # Epsilon is in the features' units, so the paper's would drop every Gaussian of very small features.
         usual = min(lloyd.DEFAULT_EPSILON, 1e-4 * float(ubm.deviations.mean()))
@@ -87,21 +90,6 @@ class Codec:
         return self.route or ("adapted" if alignment.is_adapted(model, ubm) else "direct")
 
 
-def encode(
-    model: Gmm,
-    ubm: Ubm | None = None,
-    *,
-    bits: int | None = None,
-    max_components: int | None = None,
-    epsilon: float | None = None,
-    size: int | None = None,
-    uncompressed: bool = False,
-    route: str | None = None,
-) -> bytes:
-    """A whole speaker file. `Codec` describes the settings."""
-    return Codec(bits, max_components, epsilon, size, uncompressed, route).encode(model, ubm or Ubm.default())
-
-
 def check(data: bytes, ubm: Ubm) -> Header:
     """Raises unless `data` is a whole, valid speaker file for this UBM."""
     header = Header.read(data)
@@ -112,8 +100,8 @@ def check(data: bytes, ubm: Ubm) -> Header:
     return header
 
 
-def decode(data: bytes, ubm: Ubm | None = None) -> Gmm:
-    ubm, data = ubm or Ubm.default(), bytes(data)
+def decode(data: bytes, ubm: Ubm) -> Gmm:
+    data = bytes(data)
     header = Header.read(data)
     if header.codec == "compact":
         return shifted(ubm, compact.decode(data, ubm))
@@ -121,7 +109,7 @@ def decode(data: bytes, ubm: Ubm | None = None) -> Gmm:
         ubm.core.check_speaker(data)
         return lloyd.decode(payload_of(data), ubm)
     if header.ubm_id != ubm.id:
-        raise WrongUbmError("this speaker was made with another UBM; pass that one with --ubm")
+        raise WrongUbmError("this speaker was made with another UBM", remedy=Remedy.NAME_THE_UBM)
     return floats.decode(payload_of(data), ubm)
 
 
@@ -135,7 +123,7 @@ def levels_needed(data: bytes) -> bytes:
     """The Lloyd-Max table that a device must hold to open this file; empty for the compact codec."""
     codec = Header.read(data).codec
     if codec == "float":
-        raise FormatError("a float model does not run on a device; encode it with --bytes or --bits")
+        raise FormatError("a float model does not run on a device", remedy=Remedy.COMPRESS)
     if codec == "compact":
         return b""
     family = lloyd.family_of(route_of(data))

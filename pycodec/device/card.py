@@ -7,10 +7,10 @@ length has to be stored and a 255-byte model is written by one command.
 from collections.abc import Callable
 from contextlib import suppress
 
-from pycodec.codec.header import Header
 from pycodec.device.carriers import round_up
 from pycodec.device.read_back import check_read_back
-from pycodec.errors import FormatError, LimitError, PycodecError
+from pycodec.errors import FormatError, LimitError, PycodecError, Remedy
+from pycodec.format.header import Header
 
 # Takes a command, and returns the response with its two status bytes.
 Transmit = Callable[[bytes], bytes]
@@ -32,11 +32,12 @@ _INSTRUCTIONS = {
     "DELETE FILE": 0xE4,
 }
 _DONE, _NOT_FOUND = 0x9000, 0x6A82
+_DENIED = 0x6982
 _MEANINGS = {
     0x6581: "its memory failed",
     0x6700: "wrong length",
     0x6981: "the file is not a transparent one",
-    0x6982: "access is denied; it may need --pin",
+    _DENIED: "access is denied",
     0x6983: "the PIN is blocked",
     0x6985: "its conditions of use are not met",
     _NOT_FOUND: "there is no such file or application",
@@ -51,7 +52,8 @@ class CardError(PycodecError):
 
     def __init__(self, command: str, word: int) -> None:
         super().__init__(
-            f"the card refused {command} with {word:04X}: {_MEANINGS.get(word, 'see its manual')}"
+            f"the card refused {command} with {word:04X}: {_MEANINGS.get(word, 'see its manual')}",
+            remedy=Remedy.GIVE_THE_PIN if word == _DENIED else None,
         )
         self.word = word
 
@@ -127,17 +129,17 @@ class Card:
     def write(self, speaker: bytes, *, force: bool = False) -> None:
         """Creates the file if need be, overwrites all of any earlier model, and reads back."""
         check_storable(speaker)
-        # Rounded up, because two models made with the same --bytes differ a little in size.
+        # Rounded up, because two models made with the same budget differ a little in size.
         size = self._select_or_create(round_up(len(speaker), 256))
         if size < len(speaker):
             raise LimitError(
-                f"the card's file holds {size} bytes and the model takes {len(speaker)}; "
-                "use another --file-id, or `pycodec card erase` first"
+                f"the card's file holds {size} bytes and the model takes {len(speaker)}",
+                remedy=Remedy.USE_ANOTHER_FILE,
             )
         earlier = self._read(size)
         used = len(earlier.rstrip(_BLANKS))
         if used and not force:
-            raise PycodecError("the card's file is in use; pass --force to replace it")
+            raise PycodecError("the card's file is in use", remedy=Remedy.REPLACE)
         try:
             self._write(speaker.ljust(used, b"\0"))
         except PycodecError:
@@ -155,7 +157,7 @@ class Card:
             try:
                 _speaker_in(content)
             except FormatError:
-                raise PycodecError("the card's file holds no whole model; pass --force to erase it") from None
+                raise PycodecError("the card's file holds no whole model", remedy=Remedy.ERASE) from None
         self._write(bytes(len(content)))
         try:
             self._send("DELETE FILE", 0, self._id)

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from pycodec.codec.layouts import IMAGE_MAGIC
-from pycodec.errors import FormatError, PycodecError
+from pycodec.errors import FormatError, PycodecError, Remedy
+from pycodec.format.layouts import IMAGE_MAGIC
 
 if TYPE_CHECKING:
     from bincopy import BinFile
@@ -67,7 +67,10 @@ def wrap(placed: Placed, suffix: str, *, alignment: int = 4, symbol: str = DEFAU
     if suffix == ".h":
         return _c_array(placed.data, alignment, symbol).encode()
     if placed.address is None:
-        raise PycodecError(f"a {suffix} file says where it goes in flash, so it needs --address")
+        raise PycodecError(
+            f"a {suffix} file says where it goes in flash, so it needs an address",
+            remedy=Remedy.GIVE_AN_ADDRESS,
+        )
     if suffix == ".uf2":
         return _uf2(placed.data, placed.address, placed.family)
     import bincopy

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pycodec.device import carriers
 from pycodec.errors import PycodecError, naming
-from pycodec.files import read_model_file
+from pycodec.support.files import read_model_file
 
 INFO, CURRENT, WRITTEN = "INFO_UF2.TXT", "CURRENT.UF2", "MODELS.UF2"
 _GONE = (errno.EIO, errno.ENODEV, errno.ENXIO, errno.ENOENT)

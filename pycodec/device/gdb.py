@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pycodec.device.carriers import BLANK, Placed, round_up, wrap
 from pycodec.device.read_back import check_read_back
-from pycodec.errors import PycodecError, naming
+from pycodec.errors import PycodecError, Remedy, naming
 
 PROGRAMS = ("gdb-multiarch", "arm-none-eabi-gdb", "gdb")
 CONNECT_SECONDS = 5
@@ -80,7 +80,7 @@ class Server:
         names = [self.program] if self.program else PROGRAMS
         for found in filter(None, map(shutil.which, names)):
             return Path(found).absolute()
-        raise PycodecError(f"cannot find {' or '.join(names)}; install a gdb, or name one with --debugger")
+        raise PycodecError(f"cannot find {' or '.join(names)}; install a gdb", remedy=Remedy.NAME_A_DEBUGGER)
 
     @contextmanager
     def _connected(self) -> Iterator[_Debugger]:
@@ -121,8 +121,8 @@ class Server:
                 present = gdb.read(address, _erased_end(gdb.run("info mem"), address, end, sector))
                 if not force and present.removeprefix(data).strip(BLANK + b"\0"):
                     raise PycodecError(
-                        f"the flash at {address:#x} is in use, by firmware or other speakers; "
-                        "pass --force to replace what is there"
+                        f"the flash at {address:#x} is in use, by firmware or other speakers",
+                        remedy=Remedy.OVERWRITE_FLASH,
                     )
             except PycodecError:
                 with suppress(PycodecError):
@@ -150,7 +150,8 @@ def _erased_end(memory_map: str, start: int, end: int, sector: int | None) -> in
         if low <= at < min(high, end):
             if sector and sector % block:
                 raise PycodecError(
-                    f"this flash erases {block} bytes at once; remake the image with that --sector"
+                    f"this flash erases {block} bytes at once, which the image's sectors do not fit",
+                    remedy=Remedy.MATCH_THE_SECTOR,
                 )
             if (at - low) % block:
                 raise PycodecError(f"{at:#x} is not at the start of one of this flash's {block}-byte sectors")

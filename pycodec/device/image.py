@@ -6,13 +6,14 @@ from functools import cached_property
 from typing import Any
 
 from pycodec import native
-from pycodec.codec import layouts, quantiser, speaker
-from pycodec.codec.header import is_compact
+from pycodec.codec import quantiser, speaker
 from pycodec.device import carriers
 from pycodec.device.carriers import BLANK, Placed, round_up
-from pycodec.errors import FormatError, LimitError, PycodecError, naming
-from pycodec.files import PathLike, check_name, first_bytes, read_model_file
+from pycodec.errors import FormatError, LimitError, PycodecError, Remedy, naming
+from pycodec.format import layouts
+from pycodec.format.header import is_compact
 from pycodec.model.ubm import Ubm
+from pycodec.support.files import PathLike, check_name, first_bytes, read_model_file
 
 DEFAULT_SECTOR = 4096
 SECTOR_SIZES = [1 << bits for bits in range(8, 21)]
@@ -46,7 +47,9 @@ class Image:
         if room < 0 or (room and not sector):
             raise PycodecError("room for more speakers cannot be negative, or be in a read-only image")
         if not speakers and not room:
-            raise PycodecError("an image needs speakers, or --room for the device to add some")
+            raise PycodecError(
+                "an image needs speakers, or room for the device to add some", remedy=Remedy.LEAVE_ROOM
+            )
         tables = {quantiser.table_bytes(quantiser.LAPLACIAN, width) for width in bits}
         for name, data in speakers.items():
             check_name(name)

@@ -1,9 +1,12 @@
 """For a card that scores a Lloyd-Max speaker itself, from frames that a terminal sends."""
 
-from pycodec.model.ubm import Ubm, join_sections, split_sections
+from pycodec.format.sections import Tag, join_sections, split_sections
+from pycodec.model.ubm import Ubm
 
 
 def card_ubm(ubm: Ubm) -> bytes:
     """The Gaussians and the calibration, which are all that the speaker half reads. It keeps the id."""
     sections = split_sections(ubm.device_bytes())
-    return join_sections(ubm.means.shape, ubm.id, {tag: sections[tag] for tag in ("GAUS", "CALB")})
+    return join_sections(
+        ubm.means.shape, ubm.id, {tag: sections[tag] for tag in (Tag.GAUSSIANS, Tag.CALIBRATION)}
+    )

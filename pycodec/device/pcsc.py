@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from pycodec.device.card import Transmit
-from pycodec.errors import PycodecError, naming, optional_module
+from pycodec.errors import PycodecError, Remedy, naming, optional_module
 
 _HEADER = 5
 
@@ -13,11 +13,11 @@ _HEADER = 5
 def _choose(readers: list[Any], wanted: str | None) -> Any:
     exact = [reader for reader in readers if str(reader) == wanted]
     found = exact or [reader for reader in readers if wanted and wanted.lower() in str(reader).lower()]
+    if not readers:
+        raise PycodecError("no card reader is connected")
     if len(found) != 1:
         names = ", ".join(f"'{reader}'" for reader in readers)
-        raise PycodecError(
-            f"--reader must name one of: {names}" if readers else "no card reader is connected"
-        )
+        raise PycodecError(f"cannot choose among the card readers: {names}", remedy=Remedy.CHOOSE_A_READER)
     return found[0]
 
 

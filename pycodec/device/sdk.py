@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from pycodec import __version__
 from pycodec.errors import PycodecError
-from pycodec.files import PathLike, check_output, write_atomically
+from pycodec.support.files import PathLike, check_output, write_atomically
+from pycodec.support.version import __version__
 
 _PACKAGE = Path(__file__).parents[1]
 # setup.py copies the sources into a wheel. A checkout has them beside the package.

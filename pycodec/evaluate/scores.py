@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from pycodec.errors import FormatError, PycodecError
 from pycodec.evaluate.trials import LABEL, MODEL, SEGMENT, SIDE, Trials, collect_pairs
-from pycodec.files import PathLike, replacing
-from pycodec.ids import bare_id
-from pycodec.text import Column, number, quote, read_table
+from pycodec.support.files import PathLike, replacing
+from pycodec.support.ids import bare_id
+from pycodec.support.text import Column, number, quote, read_table
 
 SCORE = Column("score", "scores?|llr|similarity", number)
 _ORDERS = [(MODEL, SEGMENT, SCORE), (SCORE, MODEL, SEGMENT), (MODEL, SEGMENT, SCORE, LABEL)]

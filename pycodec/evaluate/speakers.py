@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from pycodec.errors import FormatError
 from pycodec.evaluate.trials import Trials
-from pycodec.files import PathLike
-from pycodec.ids import bare_id
-from pycodec.text import UTT2SPK, read_table
+from pycodec.support.files import PathLike
+from pycodec.support.ids import bare_id
+from pycodec.support.text import UTT2SPK, read_table
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,17 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pycodec.codec.speaker import TUNING_NEEDS_BITS, Codec
+from pycodec.corpus.sources import Source
 from pycodec.errors import Complain, Failure, PycodecError, TooLittleSpeechError, attempt, naming
+from pycodec.evaluate.batches import Chunk, map_segments
 from pycodec.evaluate.summary import Summary, summarize
 from pycodec.evaluate.sweep_sets import TrialSet
 from pycodec.evaluate.trials import Trials
 from pycodec.model.gmm import Floats
-from pycodec.model.ubm import DEFAULT_FALSE_ACCEPT, Ubm
-from pycodec.parallel import Workers
-from pycodec.scoring.batches import Chunk, map_segments
-from pycodec.scoring.enrolment import Evidence, Method
-from pycodec.scoring.scorer import Scorer
-from pycodec.speech.stream import Recording, Source
+from pycodec.model.thresholds import DEFAULT_FALSE_ACCEPT, threshold_for
+from pycodec.model.ubm import Ubm
+from pycodec.pipeline.evidence import Evidence, Method
+from pycodec.pipeline.recording import Recording
+from pycodec.pipeline.scorer import Scorer
+from pycodec.support.workers import Workers
 
 FLOAT = Codec(uncompressed=True)
 DEFAULT_SIZES = (128, 255, 512, 1024, 2048)
@@ -158,7 +160,7 @@ def sweep(
 ) -> Sweep:
     """Gives what `enroll`, `score` and `eval` would, for float and then for each codec."""
     settings, method, trials = list(dict.fromkeys([FLOAT, *codecs])), method or Method(), trial_set.trials
-    threshold = ubm.threshold(false_accept, normalised=method.compensates(ubm))
+    threshold = threshold_for(ubm, false_accept, normalised=method.compensates(ubm))
     speakers = list(zip(trials.models, trial_set.enrolments, strict=True))
     at_once, models = min(workers.chunk_size(len(speakers)), _MOST_SPEAKERS_A_CHUNK), {}
     enrolled = workers.each(partial(_enrol, ubm, method, settings), speakers, at_once, "enrolling")

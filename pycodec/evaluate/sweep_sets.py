@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from pycodec.errors import Complain, PycodecError, naming
+from pycodec.corpus.listing import Utterance, by_speaker, find_utterances
+from pycodec.corpus.sources import Source
+from pycodec.errors import Complain, PycodecError, Remedy, naming
+from pycodec.evaluate.batches import segment_sources
 from pycodec.evaluate.speakers import Speakers, speakers_of_list
 from pycodec.evaluate.trials import Trials, read_trials
-from pycodec.files import PathLike
-from pycodec.ids import IdIndex
-from pycodec.scoring.batches import segment_sources
-from pycodec.speech.corpus import Utterance, by_speaker, find_utterances
-from pycodec.speech.stream import Source
+from pycodec.support.files import PathLike
+from pycodec.support.ids import IdIndex
 
 IMPOSTORS = 50
 _LIST_NAMES = ("trials.txt", "trials", "trials.tsv", "trials.csv")
@@ -136,7 +136,7 @@ def open_set(
     folder.stat()
     if not folder.is_dir():
         raise PycodecError(
-            f"{folder}: is a file; give the folder of recordings, and a trial list with --trials"
+            f"{folder}: is a file, where the folder of recordings is needed", remedy=Remedy.NAME_THE_TRIALS
         )
     name = folder.resolve().name
     trial_list = trial_list or next((folder / one for one in _LIST_NAMES if (folder / one).is_file()), None)
@@ -145,6 +145,6 @@ def open_set(
     with naming(folder):
         if folder not in (_subfolder(folder, *_ENROLMENT_FOLDERS), _subfolder(folder, _TEST_FOLDER)):
             raise PycodecError(
-                "has enrolment and test folders but no trials.txt; name the list with --trials"
+                "has enrolment and test folders but no trials.txt", remedy=Remedy.NAME_THE_TRIALS
             )
         return draw_trials(name, find([folder]), seed, impostors)

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pycodec.errors import FormatError, PycodecError
-from pycodec.files import PathLike
-from pycodec.ids import bare_id
-from pycodec.text import Column, read_table
+from pycodec.support.files import PathLike
+from pycodec.support.ids import bare_id
+from pycodec.support.text import Column, read_table
 
 _LABELS = {
     **dict.fromkeys(["target", "tgt", "tar", "genuine", "same", "true", "yes", "1", "1.0"], True),

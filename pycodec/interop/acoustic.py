@@ -7,15 +7,15 @@ from typing import Any
 import construct as c
 import numpy as np
 
-from pycodec.codec.layouts import CHECKSUM_BYTES, sealed
 from pycodec.codec.quantiser import GAUSSIAN, LAPLACIAN, MAX_BITS, check_bits, pack_columns, unpack_columns
 from pycodec.errors import FormatError, LimitError, PycodecError, naming
-from pycodec.files import PathLike, check_name, read_model_file, write_atomically
+from pycodec.format.layouts import CHECKSUM_BYTES, sealed
 from pycodec.interop import htk, sphinx
 from pycodec.interop.common import damage_in, single_precision, write_folder
 from pycodec.interop.models import detect_format
-from pycodec.limits import MAX_MODEL_FILE_BYTES, check_shape
 from pycodec.model.gmm import Floats
+from pycodec.support.files import PathLike, check_name, read_model_file, write_atomically
+from pycodec.support.limits import MAX_MODEL_FILE_BYTES, check_shape
 
 MAGIC = b"PCAM"
 VERSION = 1

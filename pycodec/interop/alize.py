@@ -9,8 +9,8 @@ import numpy as np
 
 from pycodec.errors import FormatError
 from pycodec.interop.common import FULL_COVARIANCE, constants_and_determinants, damage_in, read_array
-from pycodec.limits import check_shape
 from pycodec.model.gmm import Gmm
+from pycodec.support.limits import check_shape
 
 
 def is_raw(head: bytes) -> bool:

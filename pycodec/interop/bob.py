@@ -6,8 +6,8 @@ import numpy as np
 
 from pycodec.errors import FormatError
 from pycodec.interop import hdf5
-from pycodec.limits import check_shape
 from pycodec.model.gmm import Gmm
+from pycodec.support.limits import check_shape
 
 
 def parse(data: bytes) -> Gmm:

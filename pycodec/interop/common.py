@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from pycodec.errors import FormatError, LimitError, PycodecError
-from pycodec.files import PathLike, write_atomically
-from pycodec.limits import MAX_AUDIO_HOURS, MAX_COMPONENTS, MAX_DIMENSIONS, check_shape
 from pycodec.model.gmm import Floats, Gmm
+from pycodec.support.files import PathLike, write_atomically
+from pycodec.support.limits import MAX_AUDIO_HOURS, MAX_COMPONENTS, MAX_DIMENSIONS, check_shape
 
 FULL_COVARIANCE = "full-covariance models are not supported; use diagonal covariances"
 NO_PICKLES = "holds a Python pickle, which is never loaded because it can run code; save plain arrays"

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import IO, Any
@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pycodec.errors import AudioError, FormatError, TooLittleSpeechError, naming
-from pycodec.files import PathLike
 from pycodec.interop.common import check_feature_shape, head_of, open_regular
 from pycodec.model.gmm import Frames
+from pycodec.support.files import PathLike
 
 FEATURE_SUFFIXES = frozenset({".ark", ".scp", ".npy", ".htk", ".mfc", ".mfcc", ".plp", ".fbk", ".fea"})
 
@@ -72,6 +72,10 @@ class FeatureRef:
             parts.append(slice(span[0], span[1] + 1) if span else slice(None))
         return matrix[tuple(parts)]
 
+    def anchored(self) -> "FeatureRef":
+        """The same features, as seen from any working folder."""
+        return replace(self, path=self.path.absolute())
+
 
 def is_feature_file(path: PathLike) -> bool:
     """Judged by the name; only a .txt file is opened, to tell a text archive from a transcript."""
@@ -104,7 +108,7 @@ def list_features(path: PathLike) -> list[FeatureRef]:
 
 
 def _script_entries(source: Path) -> Iterator[FeatureRef]:
-    from pycodec.text import UTTERANCE, Column, read_table
+    from pycodec.support.text import UTTERANCE, Column, read_table
 
     @cache
     def resolve(name: str) -> Path:

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from pycodec.errors import FormatError, LimitError, optional_module
 from pycodec.interop.common import check_parameter_shape, damage_in
-from pycodec.limits import MAX_MODEL_FILE_BYTES
 from pycodec.model.gmm import Floats
+from pycodec.support.limits import MAX_MODEL_FILE_BYTES
 
 _BEST_DEFLATE_RATIO = 1032
 _LIBRARY_ERRORS = OSError, RuntimeError, LookupError, ValueError, TypeError, OverflowError

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pycodec.errors import FormatError, LimitError
+from pycodec.errors import FormatError, LimitError, Remedy
 from pycodec.interop.common import FULL_COVARIANCE, log_normalisers, parse_numbers
-from pycodec.limits import check_shape
 from pycodec.model.gmm import Floats, Gmm
+from pycodec.support.limits import check_shape
 
 MAX_TABLES = 256
 
@@ -38,7 +38,8 @@ def parse(data: bytes) -> Gmm:
     if not is_single_mixture(data):
         raise FormatError(
             "is an acoustic model with several states, streams or shared parts, not one mixture; "
-            "it can be compressed whole with encode --bits"
+            "it can be compressed whole",
+            remedy=Remedy.COMPRESS_WHOLE,
         )
     count, index, inside = 1, 0, False
     weights: dict[int, float] = {}

@@ -20,7 +20,7 @@ from pycodec.interop.common import (
     read_exactly,
 )
 from pycodec.interop.kaldi import BINARY_MARK, FLOAT_TYPES, read_size, read_token
-from pycodec.limits import MAX_DIMENSIONS
+from pycodec.support.limits import MAX_DIMENSIONS
 
 _KEY = re.compile(rb"(?:\xef\xbb\xbf)?\s*([^\x00-\x20]+)[ \t]")
 _MAX_LINE_BYTES = 1 << 16

@@ -10,10 +10,10 @@ from typing import NoReturn
 import numpy as np
 
 from pycodec.errors import FormatError, LimitError, PycodecError, naming
-from pycodec.files import PathLike, read_model_file, write_atomically
 from pycodec.interop.common import NO_PICKLES, head_of, open_regular, write_folder
-from pycodec.limits import MAX_MODEL_FILE_BYTES
 from pycodec.model.gmm import Gmm
+from pycodec.support.files import PathLike, read_model_file, write_atomically
+from pycodec.support.limits import MAX_MODEL_FILE_BYTES
 
 # The module of each format that holds one mixture in one file, and its functions from and to bytes.
 _SINGLE_FILES = {

@@ -16,8 +16,8 @@ import numpy as np
 from pycodec.errors import FormatError, LimitError, optional_module
 from pycodec.interop import hdf5
 from pycodec.interop.common import MAX_VALUES, check_parameter_shape, damage_in
-from pycodec.limits import MAX_MODEL_FILE_BYTES
 from pycodec.model.gmm import Floats, Gmm
+from pycodec.support.limits import MAX_MODEL_FILE_BYTES
 
 _FIELDS = "w", "mu", "sigma"
 _HEADER_BYTES = 128

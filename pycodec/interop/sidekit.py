@@ -11,11 +11,11 @@ from urllib.parse import quote, unquote
 import numpy as np
 
 from pycodec.errors import FormatError, LimitError, PycodecError, WrongUbmError, naming
-from pycodec.files import check_name
 from pycodec.interop import hdf5
 from pycodec.interop.common import constants_and_determinants, log_normalisers, open_regular, single_precision
-from pycodec.limits import MAX_MODEL_FILE_BYTES
 from pycodec.model.gmm import Gmm
+from pycodec.support.files import check_name
+from pycodec.support.limits import MAX_MODEL_FILE_BYTES
 
 MAX_SPEAKERS = 2_000_000
 

@@ -8,11 +8,11 @@ from typing import IO
 
 import numpy as np
 
-from pycodec.errors import FormatError, LimitError, WrongUbmError, naming
-from pycodec.files import read_model_file
+from pycodec.errors import FormatError, LimitError, Remedy, WrongUbmError, naming
 from pycodec.interop.common import FULL_COVARIANCE, read_array, read_exactly, single_precision
-from pycodec.limits import check_shape
 from pycodec.model.gmm import Floats, Gmm
+from pycodec.support.files import read_model_file
+from pycodec.support.limits import check_shape
 
 MAX_STREAMS = 64
 
@@ -94,7 +94,8 @@ def _read_single(path: Path) -> Floats:
         if layout.codebooks * len(layout.widths) > 1:
             raise FormatError(
                 f"is part of an acoustic model with {layout.codebooks} codebooks and {len(layout.widths)} "
-                "streams, not one mixture; its folder can be compressed whole with encode --bits"
+                "streams, not one mixture; its folder can be compressed whole",
+                remedy=Remedy.COMPRESS_WHOLE,
             )
         return layout.split(data)[0]
 

@@ -1,1 +1,1 @@
-"""Gaussian mixtures, and how they are trained, adapted and calibrated."""
+"""Gaussian mixtures, and the mathematics on them. Nothing here reads a file or audio."""

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pycodec.errors import PycodecError, TooLittleSpeechError
+from pycodec.format.sections import Tag
 from pycodec.model.gmm import Floats, Gmm
 from pycodec.model.statistics import Statistics
 from pycodec.model.ubm import Ubm
@@ -14,7 +15,7 @@ _LEAST_VARIANCE_SHARE = 0.01
 
 
 def statistics(ubm: Ubm, frames: IntegerFrames, squares: bool = False) -> Statistics:
-    return Statistics.of(ubm.sections["GAUS"], ubm.dimensions, frames, squares)
+    return Statistics.of(ubm.sections[Tag.GAUSSIANS], ubm.dimensions, frames, squares)
 
 
 def check_relevance(relevance: float) -> None:
@@ -57,7 +58,11 @@ def adapt(
     weights: bool = False,
     variances: bool = False,
 ) -> Gmm:
-    """Adapts the means to `frames`, which is [T, D], and the weights and variances on request."""
+    """Adapts the means to `frames`, which is [T, D], and the weights and variances on request.
+
+    Example:
+        model = pycodec.adapt(ubm, ubm.features("alice.wav"))
+    """
     integers = ubm.units.quantise(frames)
     if not len(integers):
         raise TooLittleSpeechError("too little speech: there are no frames to adapt to")

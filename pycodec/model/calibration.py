@@ -6,8 +6,8 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from pycodec.codec import layouts
 from pycodec.errors import PycodecError
+from pycodec.format import layouts
 from pycodec.model.gmm import Floats
 from pycodec.native import Q16
 

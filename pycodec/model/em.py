@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pycodec.errors import TooLittleSpeechError
-from pycodec.limits import check_shape
 from pycodec.model.gmm import Floats, Gmm
 from pycodec.model.statistics import Statistics
 from pycodec.model.units import Units
+from pycodec.support.limits import check_shape
 
 VARIANCE_FLOOR = 0.02
 PASSES_A_SIZE = 5

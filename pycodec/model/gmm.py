@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pycodec.errors import AudioError, FormatError
-from pycodec.limits import check_shape
+from pycodec.support.limits import check_shape
 
 Floats = NDArray[np.float64]
 Frames = NDArray[np.float32]

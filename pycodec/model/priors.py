@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pycodec.codec import layouts
-from pycodec.errors import PycodecError
+from pycodec.errors import PycodecError, Remedy
+from pycodec.format import layouts
+from pycodec.format.sections import Tag
 from pycodec.model.gmm import Floats, Gmm
 from pycodec.model.ubm import Ubm
 from pycodec.model.units import Z_PER_DEVIATION
@@ -50,9 +51,9 @@ class Priors:
 
 @lru_cache(maxsize=4)
 def priors_of(ubm: Ubm) -> Priors:
-    if "PRIO" not in ubm.sections:
-        raise PycodecError("this UBM has no priors for the compact codec; use --bits")
-    section, rows = ubm.sections["PRIO"], ubm.components
+    if Tag.PRIORS not in ubm.sections:
+        raise PycodecError("this UBM has no priors for the compact codec", remedy=Remedy.USE_BITS)
+    section, rows = ubm.sections[Tag.PRIORS], ubm.components
     header = layouts.parse(layouts.PRIORS, section)
     values = np.frombuffer(section, "<i2", rows * (header.rank + 1), layouts.PRIORS.sizeof())
     scales = np.maximum(values[-rows:, None], 1) / 16

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pycodec import native
-from pycodec.codec import layouts
+from pycodec.format import layouts
 from pycodec.model import em
 from pycodec.model.gmm import Floats, Frames, Gmm
 from pycodec.model.ubm import Ubm

@@ -2,69 +2,30 @@
 
 import math
 import zlib
-from collections.abc import Mapping
-from functools import cache, cached_property, lru_cache
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pycodec import native
-from pycodec.codec import layouts
-from pycodec.errors import FormatError, PycodecError, naming
-from pycodec.files import PathLike, read_model_file, write_atomically
-from pycodec.model.gmm import Frames, Gmm
+from pycodec.errors import FormatError, PycodecError
+from pycodec.format import layouts
+from pycodec.format.sections import DEVICE_SECTIONS, Tag, join_sections, sections_id, split_sections
+from pycodec.model.frontend import FrontEnd
+from pycodec.model.gmm import Gmm
 from pycodec.model.units import Z_PER_DEVIATION, Units
-from pycodec.speech.frontend import FrontEnd
 
-if TYPE_CHECKING:
-    from pycodec.speech.stream import Source
-
-DEVICE_SECTIONS = ("GAUS", "SLCT", "FRNT", "PRIO", "CALB")
-IDENTITY_SECTIONS = ("GAUS", "FRNT", "REAL", "FMAP")
-BUNDLED_UBM = Path(__file__).parents[1] / "data/default.ubm"
-DEFAULT_FALSE_ACCEPT = 0.01
-MAX_SECTIONS = 64
 # In deviations. Feature mapping squares such distances in float32.
 _FURTHEST_MAPPED = 1e9
 _LARGEST_CHANNEL_VALUE = 4
 
 
-def split_sections(data: bytes) -> dict[str, bytes]:
-    """The sections of a file that the core has opened."""
-    sections: dict[str, bytes] = {}
-    at = layouts.UBM.sizeof()
-    while at < len(data) - layouts.CHECKSUM_BYTES:
-        header = layouts.parse(layouts.SECTION, data, at)
-        at += layouts.SECTION.sizeof() + header.size
-        tag = header.tag.decode("latin-1")
-        if tag in sections or len(sections) == MAX_SECTIONS:
-            raise FormatError(f"invalid UBM file: it repeats a section, or has more than {MAX_SECTIONS}")
-        sections[tag] = data[at - header.size : at]
-    return sections
-
-
-def sections_id(sections: Mapping[str, bytes]) -> int:
-    return zlib.crc32(b"".join(sections.get(tag, b"") for tag in IDENTITY_SECTIONS))
-
-
-def join_sections(shape: tuple[int, ...], identity: int, sections: Mapping[str, bytes]) -> bytes:
-    header = {
-        "version": layouts.FORMAT_VERSION,
-        "components": shape[0],
-        "dimensions": shape[1],
-        "id": identity,
-    }
-    parts = [layouts.build(layouts.UBM, **header)]
-    for tag, payload in sections.items():
-        whole = layouts.padded(payload)
-        parts += [layouts.build(layouts.SECTION, tag=tag.encode("latin-1"), size=len(whole)), whole]
-    return layouts.sealed(b"".join(parts))
+SomeUbm = TypeVar("SomeUbm", bound="Ubm")
 
 
 class Ubm(Gmm):
-    """Immutable, and safe to share between threads."""
+    """Immutable, and safe to share between threads. `pycodec.Ubm` adds the methods that users call."""
 
     data: bytes
     id: int
@@ -79,23 +40,23 @@ class Ubm(Gmm):
         core, sections = native.CoreUbm(data), split_sections(data)
         rows, columns = core.components, core.dimensions
         vars(self).update(data=data, core=core, sections=sections, id=layouts.parse(layouts.UBM, data).id)
-        if "REAL" not in sections:
+        if Tag.REALS not in sections:
             raise FormatError("this UBM was stripped for a device; use the file that it was made from")
         weights, means, variances, units = self._arrays(
-            "REAL", "<f8", (rows,), (rows, columns), (rows, columns), (2, columns)
+            Tag.REALS, "<f8", (rows,), (rows, columns), (rows, columns), (2, columns)
         )
         if not (np.isfinite(units).all() and np.abs(units).max() < 1e32 and units[1].min() > 1e-32):
             raise FormatError("invalid UBM file: its feature units are out of range")
         super().__init__(weights, means, variances)
-        frontend = FrontEnd.from_section(sections["FRNT"]) if "FRNT" in sections else None
+        frontend = FrontEnd.from_section(sections[Tag.FRONT_END]) if Tag.FRONT_END in sections else None
         vars(self).update(units=Units(*units.astype(np.float64)), frontend=frontend)
-        if "CHAN" in sections:
+        if Tag.CHANNELS in sections:
             self._open_channel_rows()
-        if "FMAP" in sections:
+        if Tag.FEATURE_MAPPING in sections:
             self._open_mapped_channels()
 
     def _open_channel_rows(self) -> None:
-        (rows,) = self._arrays("CHAN", "<f2", (-1, self.means.size))
+        (rows,) = self._arrays(Tag.CHANNELS, "<f2", (-1, self.means.size))
         # float16 is slow, but its bits sort as its magnitudes do, with NaN on top: once for each sign.
         limits = np.array([_LARGEST_CHANNEL_VALUE, -_LARGEST_CHANNEL_VALUE], "<f2").view("<u2")
         if rows.view("<i2").max() > limits[0] or rows.view("<u2").max() > limits[1]:
@@ -106,55 +67,34 @@ class Ubm(Gmm):
         reach = np.abs(self.means) + np.abs(self.units.centres) + native.FRAME_MAX * self.units.sizes
         if (reach > _FURTHEST_MAPPED * self.deviations).any():
             raise FormatError("invalid UBM file: its Gaussians are too narrow for feature mapping")
-        vars(self).update(mapped_channels=self._arrays("FMAP", "<i2", (-1, 2, *self.means.shape))[0])
+        vars(self).update(
+            mapped_channels=self._arrays(Tag.FEATURE_MAPPING, "<i2", (-1, 2, *self.means.shape))[0]
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _opened, (self.data,)
+        return _opened, (type(self), self.data)
 
     def __repr__(self) -> str:
         return f"Ubm(components={self.components}, dimensions={self.dimensions}, id={self.id:08x})"
 
-    @classmethod
-    def load(cls, path: PathLike) -> "Ubm":
-        """Opens a .ubm file, or another toolkit's UBM."""
-        with naming(path):
-            if Path(path).is_file():
-                data = read_model_file(path)
-                if data.startswith((layouts.UBM_MAGIC, layouts.SPEAKER_MAGIC)) or _misspelt_magic(data):
-                    return cls(data)
-            from pycodec.interop.models import read_model
+    def with_section(self: SomeUbm, tag: Tag, payload: bytes) -> SomeUbm:
+        return self.with_sections(**{tag.value: payload})
 
-            return cls.from_gmm(read_model(path))
-
-    @staticmethod
-    @cache
-    def default() -> "Ubm":
-        return Ubm.load(BUNDLED_UBM)
-
-    @staticmethod
-    def from_gmm(gmm: Gmm) -> "Ubm":
-        """A UBM with no front end, whose priors come from its own Gaussians."""
-        from pycodec.model.assembly import import_gmm
-
-        return import_gmm(gmm)
-
-    def save(self, path: PathLike) -> None:
-        write_atomically(path, self.data)
-
-    def with_sections(self, **payloads: bytes) -> "Ubm":
+    def with_sections(self: SomeUbm, **payloads: bytes) -> SomeUbm:
+        """A copy with these sections added or replaced."""
         sections = self.sections | {tag: layouts.padded(payload) for tag, payload in payloads.items()}
         identity = sections_id(sections)
-        if "PRIO" in sections:
+        if Tag.PRIORS in sections:
             # Compact files name only the priors, so those must follow a change of id.
-            rest = sections["PRIO"][4:]
-            sections["PRIO"] = zlib.crc32(rest, identity).to_bytes(4, "little") + rest
-        return Ubm(join_sections(self.means.shape, identity, sections))
+            rest = sections[Tag.PRIORS][4:]
+            sections[Tag.PRIORS] = zlib.crc32(rest, identity).to_bytes(4, "little") + rest
+        return type(self)(join_sections(self.means.shape, identity, sections))
 
     def device_bytes(self) -> bytes:
         """The file without the sections that only enrolment needs. It keeps the id."""
-        if "FMAP" in self.sections:
+        if Tag.FEATURE_MAPPING in self.sections:
             raise PycodecError("this UBM uses feature mapping, which does not run on a device")
-        kept = {tag: self.sections[tag] for tag in DEVICE_SECTIONS if tag in self.sections}
+        kept: dict[str, bytes] = {tag: self.sections[tag] for tag in DEVICE_SECTIONS if tag in self.sections}
         return join_sections(self.means.shape, self.id, kept)
 
     def _arrays(self, tag: str, dtype: str, *shapes: tuple[int, ...]) -> list[NDArray[Any]]:
@@ -187,31 +127,8 @@ class Ubm(Gmm):
         """How far an adapted model's means lie from these, in deviations."""
         return (model.means - self.means) / self.deviations
 
-    def features(
-        self, source: "Source | Any", rate: int | None = None, *, channel: int | None = None
-    ) -> Frames:
-        """The speech frames of a file, or of samples with their rate, as [frames, D]."""
-        from pycodec.speech.stream import Recording
-
-        return Recording(self, source if rate is None else (source, rate), channel).features()
-
-    def threshold(
-        self, false_accept: float = DEFAULT_FALSE_ACCEPT, *, normalised: bool | None = None
-    ) -> float:
-        """The least score accepted. `normalised` says whether the model is; by default, as `enroll`'s are."""
-        if not 0 < false_accept <= 0.5:
-            raise PycodecError(f"the false-accept rate must be above 0 and at most 0.5, not {false_accept}")
-        normalised = "CHAN" in self.sections if normalised is None else normalised
-        return self.core.threshold(normalised, round(min(1 / false_accept, 2.0**32)))
-
-
-def _misspelt_magic(data: bytes) -> bool:
-    """Whether this is one of our files with damage at its very start."""
-    at = layouts.UBM.sizeof()
-    return len(data) < at or data[at : at + 4] == b"GAUS"
-
 
 @lru_cache(maxsize=2)
-def _opened(data: bytes) -> Ubm:
+def _opened(kind: type[Ubm], data: bytes) -> Ubm:
     """A worker process is sent the same UBM with every chunk."""
-    return Ubm(data)
+    return kind(data)

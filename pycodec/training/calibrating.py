@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pycodec import native
-from pycodec.codec.header import Header
+from pycodec.evaluate.batches import TrialScores
 from pycodec.evaluate.trials import Trials
+from pycodec.format.header import Header
+from pycodec.format.sections import Tag
 from pycodec.model.calibration import FEWEST_IMPOSTORS, FEWEST_TARGETS, Calibration, replaced
 from pycodec.model.gmm import Floats
 from pycodec.model.ubm import Ubm
-from pycodec.scoring.batches import TrialScores
 
 
 @dataclass(frozen=True)
@@ -58,11 +59,11 @@ class Outcomes:
 
 def recalibrated(ubm: Ubm, outcomes: Outcomes, *, keep_raw: bool = False) -> Ubm:
     """Raw and normalised models have a calibration each; one that the trials do not cover stays as it is."""
-    section = ubm.sections["CALB"]
+    section = ubm.sections[Tag.CALIBRATION]
     for normalised in np.unique(outcomes.normalised):
         rows = outcomes.normalised == normalised
         conditions = None if outcomes.conditions is None else outcomes.conditions[rows]
         trials = outcomes.values[rows], outcomes.quality[rows], outcomes.is_target[rows]
         fitted = Calibration.fit(*trials, conditions, keep_raw=keep_raw)
         section = replaced(section, fitted, bool(normalised))
-    return ubm.with_sections(CALB=section)
+    return ubm.with_section(Tag.CALIBRATION, section)

@@ -9,20 +9,22 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from pycodec.audio.channels import simulate_channel
+from pycodec.audio.decoding import AudioFile
+from pycodec.audio.samples import AudioArray, Pcm, PcmReader
+from pycodec.corpus.listing import Utterance
+from pycodec.corpus.sources import Source
 from pycodec.errors import AudioError, Complain, Failure, PycodecError, TooLittleSpeechError, attempt, naming
 from pycodec.model import em
 from pycodec.model.assembly import assemble
+from pycodec.model.frontend import FINEST_UNIT, FRAMES_PER_SECOND, FrontEnd
 from pycodec.model.gmm import Floats, Frames, Gmm
 from pycodec.model.ubm import Ubm
 from pycodec.model.units import Units
 from pycodec.native import MIN_FRAMES, IntegerFrames
-from pycodec.parallel import Workers
-from pycodec.speech.audio import AudioArray, Pcm, PcmReader
-from pycodec.speech.channels import simulate_channel
-from pycodec.speech.corpus import Utterance
-from pycodec.speech.decoding import AudioFile
-from pycodec.speech.frontend import FINEST_UNIT, FRAMES_PER_SECOND, FrontEnd
-from pycodec.speech.stream import Recording, Source, SpeechStream
+from pycodec.pipeline.recording import Recording
+from pycodec.pipeline.speech_stream import SpeechStream
+from pycodec.support.workers import Workers
 
 Result = TypeVar("Result")
 

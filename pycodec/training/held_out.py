@@ -11,15 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pycodec.codec.speaker import Codec
+from pycodec.corpus.listing import Utterance
 from pycodec.errors import Complain, TooLittleSpeechError, naming
+from pycodec.format.sections import Tag
+from pycodec.model.frontend import FRAMES_PER_SECOND
 from pycodec.model.gmm import Floats
 from pycodec.model.ubm import Ubm
-from pycodec.parallel import Workers, chunked
-from pycodec.scoring.enrolment import Evidence, Method
-from pycodec.scoring.scorer import Block, Scorer
-from pycodec.speech.corpus import Utterance
-from pycodec.speech.frontend import FRAMES_PER_SECOND
-from pycodec.speech.stream import Recording
+from pycodec.pipeline.evidence import Evidence, Method
+from pycodec.pipeline.recording import Recording
+from pycodec.pipeline.scorer import Block, Scorer
+from pycodec.support.sampling import spread
+from pycodec.support.workers import Workers, chunked
 from pycodec.training.calibrating import Outcomes
 from pycodec.training.extraction import map_utterances, name_hash, opening, simulations
 
@@ -66,7 +68,7 @@ def _session(ubm: Ubm, plain: bool, signal: NDArray[Any], rate: int, turn: int) 
     head, tail = np.split(signal, [int(len(signal) * _ENROLMENT_SHARE)])
     codecs, session = _PLAIN_CODECS if plain else _COMPACT_CODECS, _Session([], [])
     lap, place = divmod(turn, len(_ENROLMENT_SECONDS))
-    for compensate in (False, True) if "CHAN" in ubm.sections else (False,):
+    for compensate in (False, True) if Tag.CHANNELS in ubm.sections else (False,):
         evidence = Evidence(ubm, Method(compensate=compensate))
         try:
             evidence.listen([heard(head[: _ENROLMENT_SECONDS[place] * rate])])
@@ -112,10 +114,6 @@ def _nearest(
     return near
 
 
-def _spread(utterances: Sequence[Utterance]) -> Sequence[Utterance]:
-    return utterances[:: -(-len(utterances) // _RECORDINGS_A_SPEAKER)]
-
-
 def outcomes(
     ubm: Ubm,
     speakers: Mapping[str, Sequence[Utterance]],
@@ -126,7 +124,7 @@ def outcomes(
     complain: Complain,
 ) -> Outcomes | None:
     numbers = {name: number for number, name in enumerate(speakers)}
-    chosen = [one for utterances in speakers.values() for one in _spread(utterances)]
+    chosen = [one for utterances in speakers.values() for one in spread(utterances, _RECORDINGS_A_SPEAKER)]
     work = partial(_sessions, ubm, plain, copies, seed)
     found = map_utterances(work, chosen, workers, complain, "held-out speakers")
     sessions, kinds = [], []

@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from pycodec.audio.decoding import AudioFile
+from pycodec.corpus.listing import Utterance, by_speaker
 from pycodec.errors import FormatError, PycodecError, naming
-from pycodec.files import PathLike
-from pycodec.ids import IdIndex
+from pycodec.format.sections import Tag
 from pycodec.model import em
 from pycodec.model.adaptation import RELEVANCE, adapt_statistics, mean_shifts, statistics
 from pycodec.model.assembly import assemble
@@ -19,10 +20,10 @@ from pycodec.model.feature_mapping import MOST_CHANNELS, map_features, mapping_s
 from pycodec.model.gmm import Floats, Gmm
 from pycodec.model.ubm import Ubm
 from pycodec.native import IntegerFrames
-from pycodec.parallel import Workers, chunked
-from pycodec.speech.corpus import Utterance, by_speaker
-from pycodec.speech.decoding import AudioFile
-from pycodec.text import UTTERANCE, Column, read_table
+from pycodec.support.files import PathLike
+from pycodec.support.ids import IdIndex
+from pycodec.support.text import UTTERANCE, Column, read_table
+from pycodec.support.workers import Workers, chunked
 from pycodec.training.spool import Spool, Take
 
 # A number of clusters, a file of lines `recording channel`, or the same as a mapping.
@@ -159,7 +160,10 @@ def add_mapping(
     else:
         groups = _labelled(spool, channels)
     models = (_channel_model(ubm, spool, takes, workers) for takes in groups)
-    ubm, chunks = ubm.with_sections(FMAP=mapping_section(ubm, models)), chunked(spool.takes, _TAKES_A_CHUNK)
+    ubm, chunks = (
+        ubm.with_section(Tag.FEATURE_MAPPING, mapping_section(ubm, models)),
+        chunked(spool.takes, _TAKES_A_CHUNK),
+    )
     results = workers.map(
         partial(_map_each, ubm), chunks, "mapping", prepare=lambda chunk: [spool.take(take) for take in chunk]
     )

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from pycodec.errors import PycodecError
-from pycodec.files import write_atomically
 from pycodec.model import em
 from pycodec.model.gmm import Gmm
 from pycodec.model.statistics import Statistics
 from pycodec.model.units import Units
-from pycodec.parallel import Workers
+from pycodec.support.files import write_atomically
+from pycodec.support.workers import Workers
 from pycodec.training.spool import Spool
 
 # The passes before the last size only place Gaussians roughly, so they take a sample.

@@ -1,8 +1,9 @@
 """The systems that `train` offers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from pycodec.speech.frontend import FrontEnd
+from pycodec.errors import require
+from pycodec.model.frontend import NORMALISATIONS, FrontEnd
 
 MEL_WARP_HZ = 700
 
@@ -27,3 +28,31 @@ PRESETS = {
         FrontEnd(8000, 100, 3800, MEL_WARP_HZ, 20, 22, 13, 0, prosody=False), 64, plain=True
     ),
 }
+
+
+def preset_named(
+    name: str,
+    components: int | None = None,
+    frontend: FrontEnd | None = None,
+    *,
+    rate: int | None = None,
+    normalise: str | None = None,
+    rasta: bool | None = None,
+    detect: bool | None = None,
+) -> Preset:
+    """A preset, changed where an argument is given. Another rate scales the top of the band with it."""
+    require(name in PRESETS, f"there is no preset {name!r}; choose from {', '.join(PRESETS)}")
+    preset = PRESETS[name]
+    frontend = frontend or preset.frontend
+    if rate is not None:
+        frontend = replace(frontend, rate=rate, high_hz=frontend.high_hz * rate // frontend.rate)
+    if normalise is not None:
+        require(normalise in NORMALISATIONS, f"normalise must be one of {', '.join(NORMALISATIONS)}")
+        frontend = replace(frontend, normalise=NORMALISATIONS.index(normalise))
+    if rasta is not None:
+        frontend = replace(frontend, rasta=rasta)
+    if detect is not None:
+        frontend = replace(frontend, detect=detect)
+    if components is not None:
+        preset = replace(preset, components=components)
+    return replace(preset, frontend=frontend)

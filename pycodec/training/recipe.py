@@ -1,24 +1,22 @@
-"""`train`: a corpus to a UBM with all its sections."""
+"""A corpus to a UBM with all its sections."""
 
-import os
-import warnings
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from pycodec.errors import Complain, Failure, PycodecError, TooLittleSpeechError
-from pycodec.files import PathLike, scratch_file
-from pycodec.limits import check_shape
+from pycodec.corpus.listing import Utterance, by_speaker
+from pycodec.errors import Complain, PycodecError
+from pycodec.format.sections import Tag
 from pycodec.model import shortlists
+from pycodec.model.frontend import seconds
 from pycodec.model.ubm import Ubm
-from pycodec.parallel import Workers, open_workers
-from pycodec.speech.corpus import Utterance, by_speaker, find_utterances
-from pycodec.speech.frontend import FrontEnd
-from pycodec.speech.stream import seconds
+from pycodec.support.files import scratch_file
+from pycodec.support.limits import check_shape
+from pycodec.support.workers import Workers
 from pycodec.training import extraction, held_out, mapping
 from pycodec.training.calibrating import recalibrated
 from pycodec.training.mixture import fit_mixture
-from pycodec.training.presets import PRESETS, Preset
+from pycodec.training.presets import Preset
 from pycodec.training.spool import Spool
 from pycodec.training.voices import with_voice_sections
 
@@ -42,17 +40,6 @@ class Plan:
             raise PycodecError(f"the number of simulated channels must be from 0 to {MOST_COPIES}")
         if self.seed < 0:
             raise PycodecError("the seed cannot be negative")
-
-
-def preset_named(name: str, components: int | None = None, frontend: FrontEnd | None = None) -> Preset:
-    if name not in PRESETS:
-        raise PycodecError(f"there is no preset {name!r}; choose from {', '.join(PRESETS)}")
-    preset = PRESETS[name]
-    return replace(
-        preset,
-        components=preset.components if components is None else components,
-        frontend=frontend or preset.frontend,
-    )
 
 
 @dataclass(frozen=True)
@@ -90,7 +77,9 @@ def train_on(utterances: Sequence[Utterance], plan: Plan, workers: Workers, comp
             ubm = mapping.add_mapping(ubm, spool, channels, plan.seed, adders)
         if ubm.components >= shortlists.FEWEST_COMPONENTS:
             sample = units.features(spool.sample(_SHORTLIST_FRAMES))
-            ubm = ubm.with_sections(SLCT=shortlists.shortlist_section(ubm, sample, plan.seed, threads.stream))
+            ubm = ubm.with_section(
+                Tag.SHORTLISTS, shortlists.shortlist_section(ubm, sample, plan.seed, threads.stream)
+            )
         ubm = with_voice_sections(ubm, spool, preset.plain, adders, threads)
 
     kept = {name: speakers[name] for name in sorted(spared)}
@@ -99,30 +88,3 @@ def train_on(utterances: Sequence[Utterance], plan: Plan, workers: Workers, comp
     if trials and calibrated:
         ubm = recalibrated(ubm, trials, keep_raw=preset.plain)
     return Trained(ubm, len(speakers), len(spared) * calibrated, seconds(spool.frames), likelihood)
-
-
-def _warn_or_raise(error: Failure) -> None:
-    if not isinstance(error, TooLittleSpeechError):
-        raise error
-    warnings.warn(str(error), stacklevel=2)
-
-
-def train(
-    audio: PathLike | Iterable[PathLike],
-    preset: str = "device",
-    *,
-    components: int | None = None,
-    frontend: FrontEnd | None = None,
-    simulate: int = 0,
-    seed: int = 0,
-    checkpoint: PathLike | None = None,
-    feature_mapping: mapping.Channels | None = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-) -> Ubm:
-    """`audio` is one or more files, folders or Kaldi data directories. The options are the command's."""
-    system = preset_named(preset, components, frontend)
-    plan = Plan(system, simulate, seed, Path(checkpoint) if checkpoint else None, feature_mapping)
-    utterances = find_utterances([audio] if isinstance(audio, str | os.PathLike) else audio)
-    with open_workers(jobs, scheduler, progress=True) as workers:
-        return train_on(utterances, plan, workers, _warn_or_raise).ubm

@@ -2,34 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
-from pycodec.files import scratch_file
+from pycodec.corpus.listing import by_speaker
+from pycodec.format.sections import Tag
 from pycodec.model import adaptation, compensation, priors
 from pycodec.model.compensation import Supervectors
 from pycodec.model.gmm import Floats
 from pycodec.model.ubm import Ubm
 from pycodec.native import IntegerFrames
-from pycodec.parallel import Workers
-from pycodec.speech.corpus import by_speaker
+from pycodec.support.files import scratch_file
+from pycodec.support.sampling import spread
+from pycodec.support.workers import Workers
 from pycodec.training.spool import Spool, Take
-
-Item = TypeVar("Item")
 
 _MOST_VALUES, _TAKES_A_SPEAKER = 50_000_000, 16
 _FEWEST_FRAMES, _MOST_FRAMES = 150, 12_000
 
 
-def _spread(items: Sequence[Item], most: int) -> Sequence[Item]:
-    return [items[at * len(items) // most] for at in range(most)] if len(items) > most else items
-
-
 def _takes_by_speaker(spool: Spool, most: int) -> Sequence[Sequence[Take]]:
     speakers = by_speaker(take for take in spool.takes if take.count >= _FEWEST_FRAMES)
-    groups = [_spread(takes, _TAKES_A_SPEAKER) for takes in speakers.values()]
-    return _spread(groups, max(1, len(groups) * most // max(1, sum(map(len, groups)))))
+    groups = [spread(takes, _TAKES_A_SPEAKER) for takes in speakers.values()]
+    return spread(groups, max(1, len(groups) * most // max(1, sum(map(len, groups)))))
 
 
 def _supervectors(ubm: Ubm, relevance: float, takes: list[IntegerFrames]) -> Supervectors:
@@ -42,7 +37,7 @@ def with_voice_sections(ubm: Ubm, spool: Spool, plain: bool, workers: Workers, t
     size = ubm.means.size
     groups = _takes_by_speaker(spool, max(4 * priors.FEWEST_MODELS, _MOST_VALUES // size))
     if sum(map(len, groups)) < priors.FEWEST_MODELS:
-        return ubm.with_sections(PRIO=priors.derived_priors(ubm))
+        return ubm.with_section(Tag.PRIORS, priors.derived_priors(ubm))
 
     def frames_of(takes: Sequence[Take]) -> list[IntegerFrames]:
         return [spool.take(take, _MOST_FRAMES) for take in takes]
@@ -60,11 +55,11 @@ def with_voice_sections(ubm: Ubm, spool: Spool, plain: bool, workers: Workers, t
             )
 
         if not plain and (section := compensation.fitted_section(ubm, speakers)):
-            ubm = ubm.with_sections(CHAN=section)
+            ubm = ubm.with_section(Tag.CHANNELS, section)
 
         def shifts() -> Iterator[Floats]:
             for rows in compensation.regrouped(speakers()):
-                voices = compensation.compensated(ubm, rows) if "CHAN" in ubm.sections else rows
+                voices = compensation.compensated(ubm, rows) if Tag.CHANNELS in ubm.sections else rows
                 yield compensation.shifts_of(ubm, voices)
 
-        return ubm.with_sections(PRIO=priors.fitted_priors(ubm, shifts, threads.stream))
+        return ubm.with_section(Tag.PRIORS, priors.fitted_priors(ubm, shifts, threads.stream))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from pycodec.model.ubm import BUNDLED_UBM
+from pycodec.store.ubms import BUNDLED_UBM
 from tests.cli.workspace import fill
 
 COMMANDS = [

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import pycodec
-from pycodec.speech.audio import PcmReader
-from pycodec.speech.decoding import AudioFile
+from pycodec.audio.decoding import AudioFile
+from pycodec.audio.samples import PcmReader
 
 CLIPS = Path(pycodec.__file__).parent / "data/clips"
 

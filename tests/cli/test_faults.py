@@ -13,10 +13,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pycodec import Bank, Ubm, files
-from pycodec.model.ubm import BUNDLED_UBM, join_sections
+from pycodec import Bank, Ubm
+from pycodec.format.sections import join_sections
+from pycodec.store.ubms import BUNDLED_UBM
+from pycodec.support import files
+from tests.audio.recordings import model, pcm, save
 from tests.cli.workspace import WRITERS, fill
-from tests.speech.recordings import model, pcm, save
 
 OLD = b"the old content"
 NAMES = ["ann", "bo", *"cdefghij"]
@@ -25,7 +27,7 @@ NAMES = ["ann", "bo", *"cdefghij"]
 FAULTS = """
 import os, resource, signal, sys
 from pycodec.cli import main
-import av, pycodec.scoring.batches
+import av, pycodec.evaluate.batches
 
 def fail(fault):
     if fault == "full":

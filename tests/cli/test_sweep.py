@@ -17,7 +17,7 @@ from pycodec import Gmm, Ubm
 from pycodec.evaluate import sweep as sweeps
 from pycodec.evaluate.sweep_sets import open_set
 from pycodec.parallel import Workers
-from pycodec.speech.stream import Recording
+from pycodec.pipeline.recording import Recording
 
 SPEAKERS, GAUSSIANS, DIMENSIONS = 6, 32, 8
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pycodec.cli import main
-from tests.speech.recordings import CLIPS, ENROLMENT, pcm, save
+from tests.audio.recordings import CLIPS, ENROLMENT, pcm, save
 
 _TRIAL_SET = "--models models --audio test --trials trials.txt -j 1"
 WRITERS = {

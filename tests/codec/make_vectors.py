@@ -9,12 +9,12 @@ import struct
 import numpy as np
 
 from pycodec import FrontEnd, encode
-from pycodec.codec import layouts
-from pycodec.codec.header import Enrolment, Header
+from pycodec.format import layouts
+from pycodec.format.header import Enrolment, Header
+from pycodec.format.sections import join_sections
 from pycodec.model.assembly import assemble
 from pycodec.model.calibration import Calibration
 from pycodec.model.priors import derived_priors, priors_of
-from pycodec.model.ubm import join_sections
 from tests.codec.models import (
     edited,
     every_kind,

@@ -3,8 +3,8 @@
 import numpy as np
 
 from pycodec import Gmm, Ubm, encode, native
-from pycodec.codec import layouts
-from pycodec.codec.header import Enrolment, Header
+from pycodec.format import layouts
+from pycodec.format.header import Enrolment, Header
 from pycodec.model.priors import priors_of
 
 

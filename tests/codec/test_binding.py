@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from pycodec import FrontEnd, Scorer, Ubm, decode, encode, native
-from pycodec.codec import layouts
 from pycodec.codec.speaker import check
 from pycodec.errors import FormatError, WrongUbmError
+from pycodec.format import layouts
 from pycodec.model.assembly import assemble
 from pycodec.model.calibration import Calibration
 from pycodec.model.priors import priors_from_models

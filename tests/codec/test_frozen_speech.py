@@ -7,7 +7,7 @@ import pytest
 
 import pycodec
 from pycodec.cli.demo import CLIPS
-from pycodec.speech.stream import Recording
+from pycodec.pipeline.recording import Recording
 from tests.codec.vectors import FOLDER
 
 SPEECH = FOLDER / "speech"

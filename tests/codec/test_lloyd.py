@@ -122,7 +122,7 @@ def test_a_model_that_was_not_adapted_is_flagged():
     shuffled = Gmm(ubm.weights[::-1], ubm.means[::-1], ubm.variances[::-1])
     for model in shuffled, random_gmm(32, 8, 1), random_gmm(5, 8, 1):
         assert describe(encode(model, ubm))["route"] == "direct"
-    with pytest.raises(PycodecError, match="route proxy"):
+    with pytest.raises(PycodecError, match="the proxy route"):
         encode(shuffled, ubm, bits=4, max_components=8)
     # Each Gaussian finds its twin, so little but the pairing is left to code.
     by_proxy = encode(shuffled, ubm, bits=4, route="proxy")

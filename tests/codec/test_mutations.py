@@ -12,13 +12,13 @@ import pytest
 
 import pycodec
 from pycodec import FrontEnd, PycodecError, Scorer, Ubm, decode
-from pycodec.codec import layouts
 from pycodec.codec.speaker import describe
-from pycodec.limits import MAX_MODEL_FILE_BYTES
+from pycodec.format import layouts
+from pycodec.format.sections import join_sections
 from pycodec.model import em
 from pycodec.model.assembly import assemble
 from pycodec.model.priors import derived_priors
-from pycodec.model.ubm import join_sections
+from pycodec.support.limits import MAX_MODEL_FILE_BYTES
 from tests.codec import vectors
 from tests.codec.models import edited, every_kind, frames_of, random_gmm, shortlists
 from tests.csrc.fuzzing import mutated
@@ -42,7 +42,9 @@ def full_ubm(audio):
     gmm = random_gmm(16, frontend.dimensions)
     if audio:
         gmm = em.fit(
-            assemble(pycodec.Gmm(gmm.weights, gmm.means, gmm.variances * 900), frontend).features(*speech()),
+            Ubm(assemble(pycodec.Gmm(gmm.weights, gmm.means, gmm.variances * 900), frontend).data).features(
+                *speech()
+            ),
             16,
         )
     ubm, random = assemble(gmm, frontend if audio else None), np.random.default_rng(0)

@@ -6,15 +6,14 @@ from functools import cache, partial
 
 import numpy as np
 
-from pycodec import native
-from pycodec.codec.speaker import encode, levels_needed
+from pycodec import Ubm, encode, native
+from pycodec.codec.speaker import levels_needed
 from pycodec.errors import TooLittleSpeechError
 from pycodec.model import em, priors
 from pycodec.model.adaptation import adapt, shifted
 from pycodec.model.assembly import assemble
+from pycodec.model.frontend import FrontEnd
 from pycodec.model.gmm import Gmm
-from pycodec.model.ubm import Ubm
-from pycodec.speech.frontend import FrontEnd
 from tests.csrc.speech import ENROLMENT, TEST, pcm_of
 
 # Their sizes leave every remainder that the kernels' unrolled loops can meet.
@@ -57,7 +56,7 @@ class Case:
         assert len(frames) > 100
         values = {
             "frames": [zlib.crc32(frames)],
-            "selections": [zlib.crc32(core.select(frames, stream=stream))],
+            "selections": [zlib.crc32(stream.select(frames))],
             "exhaustive": [zlib.crc32(core.select(frames, exhaustive=True))],
             "status": [0],
         }
@@ -70,12 +69,12 @@ class Case:
 
 def _trained(frontend, speech, components):
     wide = Gmm([1.0], np.zeros((1, frontend.dimensions)), np.full((1, frontend.dimensions), 100.0))
-    gmm = em.fit(assemble(wide, frontend).features(speech, frontend.rate), components)
+    gmm = em.fit(Ubm(assemble(wide, frontend).data).features(speech, frontend.rate), components)
     if not frontend.detect:
         # Needles, which make distances saturate.
         narrowing = np.geomspace(1e-2, 1e-5, components)[:, None]
         gmm = Gmm(gmm.weights, gmm.means, gmm.variances * narrowing)
-    ubm = assemble(gmm, frontend)
+    ubm = Ubm(assemble(gmm, frontend).data)
     return ubm.with_sections(PRIO=priors.derived_priors(ubm))
 
 

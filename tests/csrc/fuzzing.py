@@ -12,9 +12,9 @@ from random import Random
 import numpy as np
 
 from pycodec import FrontEnd
+from pycodec.format.sections import join_sections
 from pycodec.model.assembly import assemble
 from pycodec.model.priors import derived_priors
-from pycodec.model.ubm import join_sections
 from tests.codec import vectors
 from tests.codec.models import every_kind, from_levels, random_gmm, random_ubm, shortlists
 from tests.csrc.cases import WIDE

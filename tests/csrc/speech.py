@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pycodec.speech.audio import PcmReader
-from pycodec.speech.decoding import AudioFile
+from pycodec.audio.decoding import AudioFile
+from pycodec.audio.samples import PcmReader
 from tests.csrc.targets import ROOT
 
 FORMS, CLIPS = ROOT.parent / "shared/audio-forms", ROOT / "pycodec/data/clips"

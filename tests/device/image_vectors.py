@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from pycodec import Gmm, Ubm, encode
-from pycodec.codec import layouts
 from pycodec.device.image import MARK, Image
+from pycodec.format import layouts
 
 FOLDER = Path(__file__).resolve().parents[2] / "formats/vectors/images"
 SECTOR = 256

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from pycodec.codec.header import SIZE, Enrolment, Header
 from pycodec.device import pcsc
 from pycodec.device.card import Card
 from pycodec.errors import FormatError, LimitError, PycodecError
+from pycodec.format.header import SIZE, Enrolment, Header
 from tests.device import virtual_card
 from tests.device.virtual_card import AID, PIN, VirtualCard
 
@@ -48,7 +48,7 @@ def test_replacing_needs_force_and_leaves_nothing_of_the_old_model():
     chip = VirtualCard()
     card = Card(chip)
     card.write(model(500))
-    with pytest.raises(PycodecError, match="--force"):
+    with pytest.raises(PycodecError, match="in use"):
         card.write(model(200, 1))
     with pytest.raises(LimitError, match="holds 512 bytes"):
         card.write(model(513), force=True)
@@ -65,7 +65,7 @@ def test_erasing_overwrites_before_it_deletes():
     assert Card(chip).erase()
     assert (memory, chip.files) == (bytes(512), {})
     chip.files[FILE] = bytearray(b"somebody's key")
-    with pytest.raises(PycodecError, match="--force"):
+    with pytest.raises(PycodecError, match="no whole model"):
         Card(chip).erase()
     assert chip.files[FILE] == b"somebody's key"
 

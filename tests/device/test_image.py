@@ -9,7 +9,7 @@ from pycodec.codec.speaker import levels_needed
 from pycodec.device.carriers import SUFFIXES
 from pycodec.device.image import Image, describe_image, is_image, read_image
 from pycodec.errors import FormatError, LimitError, PycodecError
-from pycodec.model.ubm import BUNDLED_UBM
+from pycodec.store.ubms import BUNDLED_UBM
 from tests.csrc.targets import call, require
 from tests.device.image_vectors import FOLDER, patched, small_speaker, small_ubm
 
@@ -136,7 +136,7 @@ def test_capacity_is_exact(make_image, tmp_path):
 @pytest.mark.parametrize(
     ("name", "options", "cause"),
     [
-        ("x.hex", [], "needs --address"),
+        ("x.hex", [], "give one with --address"),
         ("x.elf", [], "must end in"),
         ("x.hex", ["--address", "0x20400"], "not a multiple of 4096"),
         ("x.hex", ["--address", "0xfffff000"], "32-bit"),

@@ -9,8 +9,8 @@ from functools import cache
 import pytest
 from pycodec._gmmc import lib
 
-from pycodec.codec import layouts
 from pycodec.device.image import Image
+from pycodec.format import layouts
 from tests.csrc.targets import CSRC, installed
 from tests.device.image_vectors import FOLDER, patched, small_speaker
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pycodec.corpus.listing import Utterance
 from pycodec.evaluate.sweep_sets import draw_trials, open_set
-from pycodec.speech.corpus import Utterance
 
 
 def utterances(names):

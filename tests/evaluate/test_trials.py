@@ -2,7 +2,7 @@ import pytest
 
 from pycodec.errors import FormatError, PycodecError
 from pycodec.evaluate.trials import read_trials
-from pycodec.ids import IdIndex
+from pycodec.support.ids import IdIndex
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import pycodec
-from pycodec.speech.corpus import find_utterances
-from pycodec.speech.decoding import AudioFile
+from pycodec.audio.decoding import AudioFile
+from pycodec.corpus.listing import find_utterances
 
 LISTS = {
     "wav.scp": "rec1 audio/long one.wav\nrec2 audio/short.wav\n",

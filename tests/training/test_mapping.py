@@ -9,11 +9,11 @@ import pytest
 
 import pycodec
 from pycodec import Gmm, PycodecError, Ubm
+from pycodec.audio.decoding import AudioFile
+from pycodec.audio.samples import PcmReader
 from pycodec.errors import FormatError, TooLittleSpeechError, WrongUbmError
+from pycodec.format.sections import join_sections, sections_id
 from pycodec.model.feature_mapping import likeliest_channel, map_features, mapping_section
-from pycodec.model.ubm import join_sections, sections_id
-from pycodec.speech.audio import PcmReader
-from pycodec.speech.decoding import AudioFile
 from pycodec.training import mapping
 from pycodec.training.presets import PRESETS
 

@@ -1,0 +1,1 @@
+"""The documented names that draw on several layers. `pycodec` exports them."""

@@ -1,0 +1,134 @@
+"""Speech to a speaker file: from recordings, or as audio arrives."""
+
+import os
+from collections.abc import Iterable, Sequence
+from functools import partial
+from numbers import Real
+from typing import Any
+
+from pycodec.codec.speaker import Codec
+from pycodec.corpus.listing import find_utterances
+from pycodec.corpus.sources import Source
+from pycodec.errors import PycodecError
+from pycodec.model.frontend import seconds
+from pycodec.model.ubm import Ubm
+from pycodec.pipeline.enrolment import enrol_one
+from pycodec.pipeline.evidence import ENOUGH_SECONDS, LEAST_SECONDS, Method, PendingEvidence
+from pycodec.pipeline.microphone import Chunk, Microphone
+from pycodec.store.ubms import UbmLike, as_ubm
+
+
+def _sources(audio: Any, ubm: Ubm) -> Iterable[Source]:
+    # Samples, and (samples, rate), may be lists too.
+    several = isinstance(audio, list | tuple) and not any(isinstance(item, Real | None) for item in audio)
+    for source in audio if several else [audio]:
+        if isinstance(source, str | os.PathLike):
+            yield from (found.source for found in find_utterances([source], features=ubm.frontend is None))
+        else:
+            yield source
+
+
+def enroll(
+    audio: Source | Sequence[Source],
+    ubm: UbmLike = None,
+    *,
+    channel: int | None = None,
+    size: int | None = None,
+    bits: int | None = None,
+    max_components: int | None = None,
+    epsilon: float | None = None,
+    uncompressed: bool = False,
+    route: str | None = None,
+    compensate: bool = True,
+    weights: bool = False,
+    variances: bool = False,
+    relevance: float | None = None,
+    alone: int | None = None,
+) -> bytes:
+    """Makes a speaker file, of at most 512 bytes by default.
+
+    Args:
+        audio: A file, a folder, (samples, rate), features, or a list of those.
+        ubm: A UBM or its path; by default, the bundled one.
+        channel: Which channel to use, from 1, where they differ.
+        size: The compact codec, with a file of at most this many bytes.
+        bits: The Lloyd-Max codec, with this many bits a value.
+        max_components: With `bits`, code at most this many Gaussians.
+        epsilon: With `bits`, skip Gaussians that moved less than this.
+        uncompressed: Keep float32 values, for reference.
+        route: With `bits`, "adapted", "direct" or "proxy".
+        compensate: Remove the channel and normalise scores, where the UBM can.
+        weights: Also adapt the weights.
+        variances: Also adapt the variances.
+        relevance: MAP's relevance factor.
+        alone: Train a GMM of this many Gaussians, in place of adapting the UBM.
+
+    Example:
+        data = pycodec.enroll(["monday.wav", "friday.wav"], size=255)
+    """
+    method = Method(relevance, weights, variances, alone, compensate)
+    codec = Codec(bits, max_components, epsilon, size, uncompressed, route)
+    ubm = as_ubm(ubm)
+    sources = list(_sources(audio, ubm))
+    return enrol_one(ubm, method, codec, (f"{len(sources)} recordings", sources), channel).data
+
+
+class Enroller:
+    """Enrols from one stream of mono audio. `seconds` is the speech to ask for; the rest is as for `enroll`.
+
+    Example:
+        enroller = pycodec.Enroller(rate=8000, seconds=10)
+        for chunk in chunks:
+            if enroller.feed(chunk) == 100:
+                break
+        data = enroller.finish()
+    """
+
+    def __init__(
+        self,
+        rate: int,
+        ubm: UbmLike = None,
+        *,
+        seconds: float = ENOUGH_SECONDS,
+        size: int | None = None,
+        bits: int | None = None,
+        max_components: int | None = None,
+        epsilon: float | None = None,
+        uncompressed: bool = False,
+        route: str | None = None,
+        compensate: bool = True,
+        weights: bool = False,
+        variances: bool = False,
+        relevance: float | None = None,
+        alone: int | None = None,
+    ) -> None:
+        if not seconds >= LEAST_SECONDS:
+            raise PycodecError(f"an enrolment needs at least {LEAST_SECONDS} s of speech, not {seconds}")
+        method = Method(relevance, weights, variances, alone, compensate)
+        self._codec = Codec(bits, max_components, epsilon, size, uncompressed, route)
+        ubm = as_ubm(ubm)
+        self._microphone, self._goal = Microphone(ubm, rate, partial(PendingEvidence, ubm, method)), seconds
+
+    @property
+    def speech_seconds(self) -> float:
+        return seconds(self._microphone.heard.frames)
+
+    @property
+    def progress(self) -> float:
+        """Per cent of the speech that was asked for."""
+        return min(100.0, 100 * self.speech_seconds / self._goal)
+
+    @property
+    def clipped_share(self) -> float:
+        return self._microphone.converter.clipped / max(self._microphone.converter.samples, 1)
+
+    def feed(self, samples: Chunk) -> float:
+        """Takes a chunk of any size, as `Verifier.feed` does, and returns `progress`."""
+        self._microphone.feed(samples)
+        return self.progress
+
+    def finish(self) -> bytes:
+        """The speaker file for the speech so far."""
+        self._microphone.flush()
+        self._microphone.stream.check()
+        return self._microphone.heard.evidence().speaker().encode(self._codec)

@@ -1,0 +1,1 @@
+"""Decoding, channels and level. Nothing here knows of models."""

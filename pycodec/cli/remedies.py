@@ -1,0 +1,31 @@
+"""An error as the command words it: the library's cause, then the flag that gets past it."""
+
+from pycodec.errors import PycodecError, Remedy
+
+ADVICE = {
+    Remedy.CHOOSE_A_CHANNEL: "choose one with --channel",
+    Remedy.CHOOSE_A_READER: "--reader must name one of them",
+    Remedy.CHOOSE_A_SPEAKER: "choose one with --name",
+    Remedy.COMPRESS: "encode it with --bytes or --bits",
+    Remedy.COMPRESS_WHOLE: "use encode --bits",
+    Remedy.ERASE: "pass --force to erase it",
+    Remedy.GIVE_AN_ADDRESS: "give one with --address",
+    Remedy.GIVE_THE_PIN: "it may need --pin",
+    Remedy.LEAVE_ROOM: "leave some with --room",
+    Remedy.MATCH_THE_SECTOR: "remake the image with that --sector",
+    Remedy.NAME_A_DEBUGGER: "--debugger names one elsewhere",
+    Remedy.NAME_THE_TRIALS: "name the list with --trials",
+    Remedy.NAME_THE_UBM: "pass that one with --ubm",
+    Remedy.OVERWRITE_FLASH: "pass --force to replace what is there",
+    Remedy.REPLACE: "pass --force to replace it",
+    Remedy.RUN_COMMANDS: "pass --run-commands to run it",
+    Remedy.USE_ANOTHER_FILE: "use another --file-id, or `pycodec card erase` first",
+    Remedy.USE_BITS: "use --bits",
+    Remedy.USE_PROXY: "use --route proxy",
+}
+
+
+def explain(error: BaseException) -> str:
+    if isinstance(error, PycodecError) and error.remedy:
+        return f"{error}; {ADVICE[error.remedy]}"
+    return str(error)

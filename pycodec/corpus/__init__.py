@@ -1,0 +1,1 @@
+"""Listings of recordings, and what counts as one."""

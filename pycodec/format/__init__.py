@@ -1,0 +1,1 @@
+"""File layouts and section tags: bytes in, plain records out."""

@@ -1,0 +1,124 @@
+"""Front-end settings, and the integer tables that a UBM stores for them."""
+
+import math
+from dataclasses import asdict, dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pycodec import native
+from pycodec.errors import naming, require
+from pycodec.format import layouts
+from pycodec.model.gmm import Floats
+
+FRAMES_PER_SECOND = 100
+BIN_HZ = 31.25
+FULL_WINDOW_MS = 32
+NORMALISATIONS = ("none", "mean", "variance")
+# A front end gives features in Q8, so a UBM's unit for them cannot usefully be finer than this.
+FINEST_UNIT = 1 / 32767
+_PITCH_BINS = np.arange(3, 43)
+_PITCH_RANGE_HZ = (70, 420)
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    """MFCC settings; formats/SPEC.md describes each. The defaults are the `device` preset's."""
+
+    rate: int = 8000
+    low_hz: int = 80
+    high_hz: int = 3900
+    warp_hz: int = 3000
+    window_ms: int = FULL_WINDOW_MS
+    filters: int = 24
+    cepstra: int = 19
+    deltas: int = 10
+    prosody: bool = True
+    rasta: bool = False
+    normalise: int = NORMALISATIONS.index("mean")
+    detect: bool = True
+
+    def __post_init__(self) -> None:
+        band_fits = 0 <= self.low_hz < self.high_hz <= self.rate / 2
+        cepstra_fit = 2 <= self.cepstra < min(25, self.filters)
+        with naming("front end"):
+            require(self.rate in (8000, 16000), "the rate must be 8000 or 16000")
+            require(band_fits, "the band must lie between 0 Hz and half the rate")
+            require(100 <= self.warp_hz <= 65535, "warp_hz must be from 100 to 65535")
+            require(10 <= self.window_ms <= FULL_WINDOW_MS, "the window must be from 10 to 32 ms")
+            require(self.filters in range(4, 33, 2), "filters must be even, from 4 to 32")
+            require(cepstra_fit, "cepstra must be from 2 to 24, and fewer than the filters")
+            require(0 <= self.deltas <= self.cepstra, "deltas cannot outnumber cepstra")
+            require(self.normalise in range(len(NORMALISATIONS)), "normalise must be 0, 1 or 2")
+
+    @classmethod
+    def from_section(cls, section: bytes) -> "FrontEnd":
+        header = layouts.parse(layouts.FRONTEND, section)
+        return cls(**{name: type(value)(header[name]) for name, value in vars(cls()).items()})
+
+    @property
+    def dimensions(self) -> int:
+        return self.cepstra + self.deltas + 3 * self.prosody
+
+    def section(self, priors: Floats, centres: Floats, units: Floats) -> bytes:
+        """`priors` is [2, cepstra]: the means and deviations at which running normalisation starts."""
+        points = round(self.rate / BIN_HZ)
+        angles = 2 * np.pi * np.arange(3 * points // 4) / points
+        edges, rises, centres_hz = self._filters(points)
+        windows = [
+            _window(points, ms * self.rate // 1000) for ms in dict.fromkeys([FULL_WINDOW_MS, self.window_ms])
+        ]
+        tables = [
+            np.stack([np.cos(angles), -np.sin(angles)], 1) * 4096,
+            _interleaved(self._dct() * 4096),
+            _interleaved(_combs() * 1024),
+            *windows,
+            rises * 256,
+            edges,
+            2 * np.log2(np.maximum(centres_hz / 375, 1)),
+            np.clip(priors * 256, -native.FRAME_MAX, native.FRAME_MAX),
+            centres * 256,
+            1 / units,
+        ]
+        return layouts.build(layouts.FRONTEND, **asdict(self)) + b"".join(map(_int16, tables))
+
+    def _filters(self, points: int) -> tuple[Floats, Floats, Floats]:
+        low, high = np.log1p(np.array([self.low_hz, self.high_hz]) / self.warp_hz)
+        warped = np.linspace(low, high, self.filters + 2)
+        bins = np.log1p(np.arange(points // 2) * BIN_HZ / self.warp_hz)
+        edges = np.maximum(np.searchsorted(bins, warped), 1).astype(np.float64)
+        return edges, (bins - low) / (warped[1] - warped[0]) % 1, self.warp_hz * np.expm1(warped[1:-1])
+
+    def _dct(self) -> Floats:
+        orders = np.arange(1, self.cepstra + 1)[:, None]
+        rows: Floats = np.cos(np.pi * orders * (np.arange(self.filters) + 0.5) / self.filters)
+        return rows * math.sqrt(2 / self.filters)
+
+
+def seconds(frames: float) -> float:
+    return frames / FRAMES_PER_SECOND
+
+
+def _int16(values: ArrayLike) -> bytes:
+    return np.clip(np.rint(values), -32767, 32767).astype("<i2").tobytes()
+
+
+def _window(points: int, length: int) -> Floats:
+    return np.pad(np.hamming(length) * 32767, (points - length) // 2)
+
+
+def _interleaved(matrix: Floats) -> Floats:
+    """Four rows at a time, a pair of columns from each in turn."""
+    rows = np.pad(matrix, ((0, -len(matrix) % 4), (0, 0)))
+    return rows.reshape(len(rows) // 4, 4, -1, 2).swapaxes(1, 2)
+
+
+def _combs() -> Floats:
+    """For each pitch, a unit vector that peaks at its harmonics and ignores the spectrum's envelope."""
+    hertz, pitches = _PITCH_BINS * BIN_HZ, np.geomspace(*_PITCH_RANGE_HZ, native.PITCHES)[:, None]
+    combs = np.cos(2 * np.pi * hertz / pitches) * np.sqrt(np.minimum(1, 400 / hertz)) * (hertz > pitches / 4)
+    smooth = np.cos(np.pi * np.arange(4)[:, None] * (np.arange(len(hertz)) + 0.5) / len(hertz))
+    smooth /= np.linalg.norm(smooth, axis=1, keepdims=True)
+    combs -= combs @ smooth.T @ smooth
+    unit_combs: Floats = combs / np.linalg.norm(combs, axis=1, keepdims=True)
+    return unit_combs

@@ -1,0 +1,39 @@
+"""Arrays as C sees them, checked for type and shape. "Integer frames" are int16 [T, stride], in UBM units."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pycodec._gmmc import ffi, lib
+
+IntegerFrames = NDArray[np.int16]
+Selections = NDArray[np.uint16]
+TOP: int = lib.GMMC_TOP
+MIN_FRAMES: int = lib.GMMC_MIN_FRAMES
+FRAME_MAX: int = lib.GMMC_FRAME_MAX
+PITCHES: int = lib.GMMC_PITCHES
+Q16 = 65536.0
+OVERREAD = 64
+
+
+def pointer(c_type: str, array: NDArray[Any], dtype: type, shape: tuple[int, ...] | None = None) -> Any:
+    if array.dtype != dtype or not array.flags.c_contiguous or array.shape != (shape or array.shape):
+        raise TypeError(f"expected a contiguous {dtype.__name__} array of shape {shape}, not {array.shape}")
+    return ffi.from_buffer(f"{c_type}[]", array)
+
+
+def doubles(array: NDArray[np.float64], *shape: int) -> Any:
+    return pointer("double", array, np.float64, shape)
+
+
+def stride(dimensions: int) -> int:
+    return -(-dimensions // 4) * 4
+
+
+def frames_pointer(frames: IntegerFrames, dimensions: int) -> Any:
+    return pointer("int16_t", frames, np.int16, (len(frames), stride(dimensions)))
+
+
+def empty_frames(count: int, dimensions: int) -> IntegerFrames:
+    return np.empty((count, stride(dimensions)), np.int16)

@@ -1,0 +1,55 @@
+"""The front end: PCM to speech frames."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pycodec._gmmc import ffi, lib
+from pycodec.native.arrays import (
+    MIN_FRAMES,
+    IntegerFrames,
+    Selections,
+    empty_frames,
+    frames_pointer,
+    pointer,
+)
+from pycodec.native.dispatch import current_kernel
+from pycodec.native.gaussians import (
+    select_gaussians,
+)
+from pycodec.native.status import check
+from pycodec.native.ubm import CoreUbm
+
+
+class CoreStream:
+    """The front end's state for one recording."""
+
+    def __init__(self, ubm: CoreUbm) -> None:
+        self._ubm = ubm
+        self._frontend, self._variety = ffi.new("gmmc_frontend *"), ffi.new("gmmc_variety *")
+        check(lib.gmmc_frontend_start(self._frontend, ubm.view), "UBM")
+        self._hop: int = lib.gmmc_sample_rate(ubm.view) // 100
+
+    def feed(self, pcm: NDArray[np.int16]) -> IntegerFrames:
+        frames = empty_frames(len(pcm) // self._hop + 1, self._ubm.dimensions)
+        samples = pointer("int16_t", pcm, np.int16, (len(pcm),))
+        count = lib.gmmc_frontend_batch(
+            current_kernel(), self._frontend, samples, len(pcm), frames_pointer(frames, self._ubm.dimensions)
+        )
+        return frames[:count]
+
+    def select(self, frames: IntegerFrames, exhaustive: bool = False) -> Selections:
+        """The frames' best Gaussians, which `check` takes into account."""
+        return select_gaussians(self._ubm.view, frames, exhaustive, self._variety)
+
+    def is_other_sound(self) -> bool:
+        """Whether the checks that need no selection already show that this is not speech."""
+        ample = ffi.new("gmmc_variety *", {"count": 0xFFFF})
+        return bool(lib.gmmc_check_speech(self._ubm.view, self._frontend, ample) == lib.GMMC_NOT_SPEECH)
+
+    def heard_enough(self) -> bool:
+        return bool(lib.gmmc_heard_enough(self._frontend))
+
+    def check(self) -> None:
+        """Raises unless the frames so far, which must have been through `select`, are enough real speech."""
+        found = f"{self._frontend.speech / 100:.2f} s found, {MIN_FRAMES / 100} s needed"
+        check(lib.gmmc_check_speech(self._ubm.view, self._frontend, self._variety), found)

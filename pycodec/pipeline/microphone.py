@@ -1,0 +1,88 @@
+"""Audio that arrives in chunks, to the same frames that the whole recording would give."""
+
+from collections.abc import Callable
+from typing import Generic, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pycodec.audio.decoding import BLOCK_SAMPLES, Samples
+from pycodec.audio.level import Level
+from pycodec.audio.samples import Converter, Pcm, as_float, as_numbers, check_rate
+from pycodec.errors import AudioError
+from pycodec.format.sections import Tag
+from pycodec.model.ubm import Ubm
+from pycodec.native import IntegerFrames, Selections
+from pycodec.pipeline.speech_stream import SpeechStream, require_frontend
+
+Chunk = ArrayLike | bytes | bytearray | memoryview
+
+
+class Listener(Protocol):
+    def add(self, frames: IntegerFrames, chosen: Selections) -> None: ...
+
+
+Heard = TypeVar("Heard", bound=Listener)
+
+
+class Microphone(Generic[Heard]):
+    """Takes mono chunks of any size, at any one rate, and adds their frames to `heard`.
+
+    A file's level is known from its opening before any of it is converted. A stream's is not, so the opening
+    is kept, and is played again to a new listener whenever it turns out to need another gain.
+    """
+
+    def __init__(self, ubm: Ubm, rate: int, new_listener: Callable[[], Heard]) -> None:
+        self._ubm, self._settings, self._new_listener = ubm, require_frontend(ubm), new_listener
+        if Tag.FEATURE_MAPPING in ubm.sections:
+            raise AudioError(
+                "this UBM uses feature mapping, which needs the whole recording and cannot stream"
+            )
+        self._rate, self._level = check_rate(rate, self._settings.high_hz), Level()
+        self._opening, self._odd_byte = bytearray(), b""
+        self._start()
+
+    def _start(self) -> None:
+        self.stream, self.heard = SpeechStream(self._ubm), self._new_listener()
+        self.converter = Converter(self._rate, self._settings.rate, self._level)
+
+    def _samples(self, chunk: Chunk) -> Samples:
+        if isinstance(chunk, bytes | bytearray) or (isinstance(chunk, memoryview) and chunk.format == "B"):
+            data = self._odd_byte + chunk
+            self._odd_byte = data[len(data) // 2 * 2 :]
+            chunk = np.frombuffer(data, "<i2", len(data) // 2)
+        samples = as_numbers(chunk)
+        if samples.shape[1:] not in ((), (1,)):
+            raise AudioError(f"a chunk must be mono, not of shape {samples.shape}")
+        return as_float(samples.ravel())
+
+    def feed(self, chunk: Chunk) -> None:
+        samples = self._samples(chunk)
+        for start in range(0, len(samples), BLOCK_SAMPLES):
+            due = self._due(samples[start : start + BLOCK_SAMPLES])
+            self._hear(self.converter.convert(due))
+
+    def _due(self, samples: Samples) -> Samples:
+        """These samples, or after a fresh start all of them so far."""
+        if self._level.settled:
+            return samples
+        changed = self._level.survey(samples)
+        self._opening += samples.data
+        if changed:
+            self._start()
+            samples = np.frombuffer(bytes(self._opening), np.float32)
+        if self._level.settled:
+            self._opening.clear()
+        elif not self._level.surveyed:
+            # Whole seconds of silence can go without moving the grid of frames.
+            second = self._rate * samples.itemsize
+            del self._opening[: max(0, len(self._opening) // second - 1) * second]
+        return samples
+
+    def flush(self) -> None:
+        """Passes on the few samples that the resampler still holds."""
+        self._hear(self.converter.flush())
+
+    def _hear(self, pcm: Pcm) -> None:
+        if len(pcm) and len(frames := self.stream.frames(pcm)):
+            self.heard.add(frames, self.stream.select(frames))

@@ -1,0 +1,115 @@
+"""Decisions: on a whole recording, or as audio arrives."""
+
+import os
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from pycodec.corpus.sources import Source
+from pycodec.errors import TooLittleSpeechError
+from pycodec.format.header import is_normalised
+from pycodec.model.frontend import seconds
+from pycodec.model.thresholds import DEFAULT_FALSE_ACCEPT, threshold_for
+from pycodec.pipeline.recording import Recording
+from pycodec.pipeline.scorer import Scorer, Scores, Tally
+from pycodec.store.ubms import UbmLike, as_ubm
+from pycodec.support.files import PathLike, read_model_file
+
+if TYPE_CHECKING:
+    from pycodec.pipeline.microphone import Chunk
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`score` is compared with `threshold`; `llr` is the raw mean a frame. It is true only if accepted."""
+
+    accepted: bool
+    score: float
+    llr: float
+    threshold: float
+    speech_seconds: float
+
+    def __bool__(self) -> bool:
+        return self.accepted
+
+
+class Claim:
+    """One speaker, and the threshold that a voice must reach to be theirs."""
+
+    def __init__(
+        self, speaker: bytes | PathLike, ubm: UbmLike, false_accept: float, label: str = "speaker"
+    ) -> None:
+        if isinstance(speaker, str | os.PathLike):
+            label = os.fspath(speaker)
+            speaker = read_model_file(label)
+        self.ubm = as_ubm(ubm)
+        self.scorer = Scorer(self.ubm, [speaker], names=[label])
+        self._threshold = threshold_for(self.ubm, false_accept, normalised=is_normalised(speaker))
+
+    def decide(self, scores: Scores) -> Decision:
+        score, llr = float(scores.score[0]), float(scores.llr[0])
+        return Decision(score >= self._threshold, score, llr, self._threshold, seconds(scores.frames))
+
+    def test(self, audio: Source, channel: int | None = None) -> Decision:
+        return self.decide(self.scorer.score_blocks(Recording(self.ubm, audio, channel)))
+
+
+def verify(
+    speaker: bytes | PathLike,
+    audio: Source,
+    ubm: UbmLike = None,
+    *,
+    false_accept: float = DEFAULT_FALSE_ACCEPT,
+    channel: int | None = None,
+) -> Decision:
+    """`speaker` is a speaker file or its path. `audio` is a path, (samples, rate), or features.
+
+    Example:
+        if pycodec.verify("alice.spk", "attempt.wav", false_accept=0.001):
+            print("welcome")
+    """
+    return Claim(speaker, ubm, false_accept).test(audio, channel)
+
+
+class Verifier:
+    """Verifies one stream of mono audio, in constant memory.
+
+    Example:
+        verifier = pycodec.Verifier("alice.spk", rate=8000)
+        for chunk in chunks:
+            verifier.feed(chunk)
+        decision = verifier.finish()
+    """
+
+    def __init__(
+        self,
+        speaker: bytes | PathLike,
+        rate: int,
+        ubm: UbmLike = None,
+        *,
+        false_accept: float = DEFAULT_FALSE_ACCEPT,
+    ) -> None:
+        from pycodec.pipeline.microphone import Microphone
+
+        self._claim = Claim(speaker, ubm, false_accept)
+        self._microphone = Microphone(self._claim.ubm, rate, partial(Tally, self._claim.scorer))
+
+    def feed(self, samples: "Chunk") -> Decision | None:
+        """Takes a chunk of any size; bytes are little-endian 16-bit PCM. Returns the decision so far.
+
+        That is None until 1.5 to 3 s of speech have ruled out a loop, and while the sound is unlike speech.
+        """
+        self._microphone.feed(samples)
+        try:
+            return self._decide() if self._microphone.stream.core.heard_enough() else None
+        except TooLittleSpeechError:
+            return None
+
+    def finish(self) -> Decision:
+        """At the end of the audio: what `verify` would return or raise. It needs 0.5 s of speech."""
+        self._microphone.flush()
+        return self._decide()
+
+    def _decide(self) -> Decision:
+        self._microphone.stream.check()
+        return self._claim.decide(self._microphone.heard.scores())

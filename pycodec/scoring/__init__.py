@@ -1,1 +1,0 @@
-"""Scoring, verification and enrolment."""

@@ -1,1 +1,0 @@
-"""Audio input, front-end settings and corpus listings."""

@@ -1,0 +1,1 @@
+"""Where models are kept: banks, folders, UBM files and the bundled UBM."""

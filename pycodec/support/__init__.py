@@ -1,0 +1,1 @@
+"""Limits, ids, atomic files, text tables and workers. Nothing here knows of speech."""

@@ -1,0 +1,3 @@
+"""The version of the library. File formats have their own."""
+
+__version__ = "0.1.0"
