@@ -1,7 +1,7 @@
 /* Decodes a compact file into coefficients and a sparse residual. */
 #include "compact.h"
 #include "compact_shift.h"
-#include "file.h"
+#include "handles.h"
 
 typedef struct {
     const uint8_t *next, *end;
@@ -102,7 +102,7 @@ static gmmc_status decode_rows(gmmc_speaker *speaker, int16_t *coefficients, uin
 GMMC_COLD gmmc_status gmmc_compact_open(gmmc_speaker *speaker, const gmmc_ubm *ubm, const uint8_t *bytes,
                                         size_t size, void *workspace, size_t workspace_size)
 {
-    gmmc_status status = check_speaker_file(bytes, size);
+    gmmc_status status = start_opening(speaker, ubm, bytes, size);
     if (status != GMMC_OK)
         return status;
     if (load_u8(bytes + SPEAKER_CODEC) != CODEC_COMPACT)
@@ -122,8 +122,8 @@ GMMC_COLD gmmc_status gmmc_compact_open(gmmc_speaker *speaker, const gmmc_ubm *u
     int16_t *coefficients = workspace;
     uint16_t *row_starts = (uint16_t *)workspace + coefficient_count;
     uint16_t *residuals = (uint16_t *)workspace + fixed;
-    for (uint32_t at = 0; at < coefficient_count; at++)
-        coefficients[at] = 0;
+    for (uint32_t at = 0; at < coefficient_count; at += 2)
+        coefficients[at] = coefficients[at + 1] = 0;
     speaker->ubm = ubm;
     speaker->bytes = bytes;
     speaker->size = (uint32_t)size;
@@ -135,5 +135,5 @@ GMMC_COLD gmmc_status gmmc_compact_open(gmmc_speaker *speaker, const gmmc_ubm *u
     speaker->residuals = residuals;
     speaker->residual_unit = level_unit_q20(load_u8(bytes + SPEAKER_BYTES + COMPACT_STEP),
                                             load_u8(bytes + SPEAKER_BYTES + COMPACT_GAIN));
-    return decode_rows(speaker, coefficients, row_starts, residuals, capacity);
+    return finish_opening(speaker, decode_rows(speaker, coefficients, row_starts, residuals, capacity));
 }

@@ -1,4 +1,5 @@
 /* From a tally to a calibrated score and a decision. */
+#include "handles.h"
 #include "internal.h"
 #include "speaker.h"
 
@@ -81,12 +82,14 @@ int32_t gmmc_mean_llr_q16(const gmmc_tally *tally)
     return tally->frames ? (int32_t)((int64_t)quotient(tally->total * 16, tally->frames) * LN2_Q16 >> 16) : 0;
 }
 
-gmmc_status gmmc_decide(const gmmc_speaker *speaker, const gmmc_tally *tally, uint32_t one_in,
-                        gmmc_decision *decision)
+GMMC_COLD gmmc_status gmmc_decide(const gmmc_speaker *speaker, const gmmc_tally *tally, uint32_t one_in,
+                                  gmmc_decision *decision)
 {
+    *decision = (gmmc_decision){0};
+    if (!is_current(speaker))
+        return GMMC_STALE;
     int normalised = load_u16(speaker->bytes + SPEAKER_SCORE_GAIN) != 0;
     decision->frames = tally->frames;
-    decision->speaker = 0;
     decision->llr_q16 = gmmc_mean_llr_q16(tally);
     decision->score_q16 =
         gmmc_calibrated_q16(speaker->ubm, speaker->bytes, speaker->size, tally->frames, decision->llr_q16);

@@ -8,6 +8,7 @@
 
 GMMC_INLINE uint32_t crc_of_byte(uint32_t crc)
 {
+    UNROLL(8)
     for (int bit = 0; bit < 8; bit++)
         crc = crc >> 1 ^ (0xedb88320 & (0 - (crc & 1)));
     return crc;

@@ -81,7 +81,13 @@ gmmc_status gmmc_choose_slot(gmmc_image *image)
         image->current = spare;
         image->spare = current;
     }
-    gmmc_entry entry = {NULL, NULL, 0};
+    /* From here on, whatever views the other slot is stale. */
+    gmmc_slots *slots = &image->ubm.slots;
+    slots->current = image->bytes + image->current;
+    slots->spare = image->bytes + image->spare;
+    slots->slot_size = image->slot_size;
+    slots->counter = gmmc_image_word(slots->current + SLOT_COUNTER);
+    gmmc_entry entry = {0};
     gmmc_status status;
     do
         status = gmmc_image_next(image, &entry);
@@ -138,9 +144,11 @@ uint32_t gmmc_name_size(const char *name, uint32_t limit)
 
 gmmc_status gmmc_image_next(const gmmc_image *image, gmmc_entry *entry)
 {
+    if (entry->bytes && entry->counter != image->ubm.slots.counter)
+        return GMMC_STALE;
     const uint8_t *slot = image->bytes + image->current;
     const uint8_t *next = entry->bytes ? entry->bytes + entry->size : slot + SLOT_BYTES;
-    /* Unsigned, so that an entry from before a change, in the other slot, is out of range. */
+    /* Unsigned, so that an entry of another image is out of range. */
     uint32_t at = (uint32_t)(next - slot), end = gmmc_image_word(slot + SLOT_SIZE) - CHECKSUM_BYTES;
     if (at == end)
         return GMMC_NOT_FOUND;
@@ -155,6 +163,7 @@ gmmc_status gmmc_image_next(const gmmc_image *image, gmmc_entry *entry)
     entry->name = name;
     entry->bytes = next + ENTRY_BYTES + name_size + 1;
     entry->size = (size_t)file_size;
+    entry->counter = image->ubm.slots.counter;
     return GMMC_OK;
 }
 

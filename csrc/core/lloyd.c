@@ -1,5 +1,5 @@
 /* Reads the Lloyd-Max codec's files in place. A mask's rank locates any Gaussian's indices. */
-#include "file.h"
+#include "handles.h"
 #include "speaker.h"
 
 #define MAX_LEVEL_Q20 ((uint32_t)1 << 25)
@@ -140,7 +140,7 @@ static int view_payload(gmmc_speaker *speaker, uint8_t present)
 GMMC_COLD gmmc_status gmmc_lloyd_open(gmmc_speaker *speaker, const gmmc_ubm *ubm, const uint8_t *bytes,
                                       size_t size, const gmmc_levels *levels)
 {
-    gmmc_status status = check_speaker_file(bytes, size);
+    gmmc_status status = start_opening(speaker, ubm, bytes, size);
     if (status != GMMC_OK)
         return status;
     if (load_u8(bytes + SPEAKER_CODEC) != CODEC_LLOYD)
@@ -162,9 +162,9 @@ GMMC_COLD gmmc_status gmmc_lloyd_open(gmmc_speaker *speaker, const gmmc_ubm *ubm
         speaker->components > MAX_COMPONENTS ||
         (speaker->route == ROUTE_ADAPTED && speaker->components != ubm->components) ||
         (speaker->route == ROUTE_DIRECT && present != 7) || !view_payload(speaker, present))
-        return GMMC_INVALID;
+        return finish_opening(speaker, GMMC_INVALID);
     int means_only = speaker->route == ROUTE_ADAPTED && !(present & ~(1 << STREAM_MEANS));
     speaker->mean_shift = means_only ? lloyd_mean_shift : NULL;
     speaker->levels = find_levels(levels, speaker->route == ROUTE_DIRECT, speaker->bits);
-    return speaker->levels ? GMMC_OK : GMMC_NO_LEVELS;
+    return finish_opening(speaker, speaker->levels ? GMMC_OK : GMMC_NO_LEVELS);
 }

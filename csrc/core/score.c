@@ -1,4 +1,5 @@
 /* One frame's log-likelihood ratio for one speaker, straight from the speaker's file. */
+#include "handles.h"
 #include "speaker.h"
 
 int gmmc_narrow_shift(int16_t *shift, uint16_t dimensions, int magnitudes)
@@ -108,11 +109,12 @@ GMMC_NOINLINE static void whole_gaussian_terms(const gmmc_speaker *speaker, cons
 
 static int in_range(const gmmc_ubm *ubm, const int16_t *frame, const gmmc_selection *selection)
 {
-    for (unsigned rank = 0; rank < GMMC_TOP && rank < ubm->components; rank++)
-        if (selection->index[rank] >= ubm->components)
+    UNROLL(GMMC_TOP)
+    for (unsigned rank = 0; rank < GMMC_TOP; rank++)
+        if (rank < ubm->components && selection->index[rank] >= ubm->components)
             return 0;
-    for (uint16_t d = 0; d < ubm->dimensions; d++)
-        if (frame[d] > GMMC_FRAME_MAX || frame[d] < -GMMC_FRAME_MAX)
+    for (const int16_t *end = frame + ubm->dimensions; frame != end; frame++)
+        if (*frame > GMMC_FRAME_MAX || *frame < -GMMC_FRAME_MAX)
             return 0;
     return 1;
 }
@@ -154,6 +156,8 @@ void gmmc_score_frame(gmmc_tally *tally, const gmmc_speaker *speaker, const int1
 gmmc_status gmmc_tally_add(gmmc_tally *tally, const gmmc_speaker *speaker, const int16_t *frame,
                            const gmmc_selection *selection)
 {
+    if (!is_in_place(speaker))
+        return GMMC_STALE;
     if ((uintptr_t)frame % FRAME_ALIGNMENT)
         return GMMC_MISALIGNED;
     if (!in_range(speaker->ubm, frame, selection) || tally->frames == INT32_MAX)

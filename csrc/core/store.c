@@ -1,4 +1,5 @@
 /* Changes an image's speakers, by writing them all to the spare slot and then erasing the old one. */
+#include "handles.h"
 #include "image.h"
 #include "speaker.h"
 
@@ -43,7 +44,7 @@ static uint32_t write_entry(slot_writer *writer, const gmmc_entry *entry)
 static uint32_t write_entries(slot_writer *writer, const gmmc_image *image, const gmmc_entry *change)
 {
     uint32_t size = 0;
-    for (gmmc_entry entry = {NULL, NULL, 0}; gmmc_image_next(image, &entry) == GMMC_OK;)
+    for (gmmc_entry entry = {0}; gmmc_image_next(image, &entry) == GMMC_OK;)
         if (!gmmc_same_name(entry.name, change->name))
             size += write_entry(writer, &entry);
     return change->bytes ? size + write_entry(writer, change) : size;
@@ -79,7 +80,9 @@ static gmmc_status rewrite(gmmc_image *image, const gmmc_entry *change)
 
 gmmc_status gmmc_image_put(gmmc_image *image, const char *name, const gmmc_speaker *speaker)
 {
-    gmmc_entry change = {name, speaker->bytes, (size_t)speaker->size};
+    gmmc_entry change = {name, speaker->bytes, (size_t)speaker->size, 0};
+    if (!is_current(speaker))
+        return GMMC_STALE;
     if (!gmmc_name_size(name, GMMC_MAX_NAME))
         return GMMC_INVALID;
     if (speaker->ubm != &image->ubm)

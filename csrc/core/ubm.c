@@ -98,6 +98,7 @@ GMMC_COLD gmmc_status gmmc_ubm_open(gmmc_ubm *ubm, const uint8_t *bytes, size_t 
     ubm->components = load_u16(bytes + UBM_COMPONENTS);
     ubm->dimensions = load_u8(bytes + UBM_DIMENSIONS);
     ubm->gaussians = ubm->shortlists = ubm->frontend = ubm->priors = ubm->calibration = NULL;
+    ubm->slots = (gmmc_slots){NULL, NULL, 0, 0};
     if (!ubm->components || ubm->components > MAX_COMPONENTS || !ubm->dimensions || ubm->dimensions > 128)
         return GMMC_INVALID;
     if (ubm->dimensions > GMMC_MAX_DIMENSIONS)

@@ -1,24 +1,53 @@
 /* Samples to a decision: the front end, selection and scoring joined up. */
+#include "handles.h"
 #include "internal.h"
 #include "speaker.h"
 
-gmmc_status gmmc_verifier_start(gmmc_verifier *verifier, const gmmc_ubm *ubm, const gmmc_speaker *speakers,
-                                gmmc_tally *tallies, uint16_t count)
+/* Differs if a speaker has been opened again, from another file or after a change to its image. */
+static uint32_t stamp_of(const gmmc_verifier *verifier)
+{
+    uint32_t stamp = 0;
+    for (const gmmc_speaker *each = verifier->speakers; each != verifier->speakers + verifier->count; each++)
+        stamp = 31 * stamp + each->checksum + (each->slot ? each->counter : 0);
+    return stamp;
+}
+
+static int all_current(const gmmc_speaker *speakers, uint16_t count)
+{
+    for (uint16_t at = 0; at < count; at++)
+        if (!is_current(&speakers[at]))
+            return 0;
+    return 1;
+}
+
+GMMC_COLD gmmc_status gmmc_verifier_start(gmmc_verifier *verifier, const gmmc_ubm *ubm,
+                                          const gmmc_speaker *speakers, gmmc_tally *tallies, uint16_t count)
 {
     const gmmc_variety none = {{0}, 0};
+    /* A verifier that fails to start has no speakers, so that it keeps nothing of an earlier attempt. */
+    verifier->count = 0;
+    if (!count)
+        return GMMC_INVALID;
+    if (!all_current(speakers, count))
+        return GMMC_STALE;
     for (uint16_t at = 0; at < count; at++) {
         if (speakers[at].ubm->id != ubm->id)
             return GMMC_WRONG_UBM;
         tallies[at].total = 0;
         tallies[at].frames = 0;
     }
+    gmmc_status status = gmmc_frontend_start(&verifier->frontend, ubm);
+    if (status != GMMC_OK)
+        return status;
     for (int slot = 0; slot < GMMC_TOP; slot++)
         verifier->recent[slot].index = NO_GAUSSIAN;
     verifier->variety = none;
     verifier->speakers = speakers;
     verifier->tallies = tallies;
     verifier->count = count;
-    return count ? gmmc_frontend_start(&verifier->frontend, ubm) : GMMC_INVALID;
+    verifier->ubm = speakers->ubm;
+    verifier->stamp = stamp_of(verifier);
+    return GMMC_OK;
 }
 
 void gmmc_verifier_feed(gmmc_verifier *verifier, const int16_t *pcm, size_t count)
@@ -27,22 +56,28 @@ void gmmc_verifier_feed(gmmc_verifier *verifier, const int16_t *pcm, size_t coun
         int16_t values[GMMC_MAX_DIMENSIONS];
         int32_t alignment;
     } frame;
-    while (gmmc_frontend_next(&verifier->frontend, &pcm, &count, frame.values)) {
+    while (verifier->count && gmmc_frontend_next(&verifier->frontend, &pcm, &count, frame.values)) {
         gmmc_selection selection;
-        gmmc_select(verifier->speakers->ubm, frame.values, &selection);
+        gmmc_select(verifier->ubm, frame.values, &selection);
         gmmc_variety_add(&verifier->variety, selection.index[0]);
         for (uint16_t at = 0; at < verifier->count; at++)
-            gmmc_score_frame(&verifier->tallies[at], &verifier->speakers[at], frame.values, &selection,
-                             at ? NULL : verifier->recent);
+            if (is_in_place(&verifier->speakers[at]))
+                gmmc_score_frame(&verifier->tallies[at], &verifier->speakers[at], frame.values, &selection,
+                                 at ? NULL : verifier->recent);
     }
 }
 
-gmmc_status gmmc_verifier_decide(const gmmc_verifier *verifier, uint32_t one_in, gmmc_decision *decision)
+GMMC_COLD gmmc_status gmmc_verifier_decide(const gmmc_verifier *verifier, uint32_t one_in,
+                                           gmmc_decision *decision)
 {
+    *decision = (gmmc_decision){0};
+    if (!verifier->count)
+        return GMMC_INVALID;
+    if (!all_current(verifier->speakers, verifier->count) || stamp_of(verifier) != verifier->stamp)
+        return GMMC_STALE;
     uint64_t each = (uint64_t)one_in * verifier->count;
     gmmc_status status =
-        one_in < 2 ? GMMC_INVALID
-                   : gmmc_check_speech(verifier->speakers->ubm, &verifier->frontend, &verifier->variety);
+        one_in < 2 ? GMMC_INVALID : gmmc_check_speech(verifier->ubm, &verifier->frontend, &verifier->variety);
     for (uint16_t at = 0; at < verifier->count; at++) {
         gmmc_decision candidate;
         gmmc_decide(&verifier->speakers[at], &verifier->tallies[at], each >> 32 ? UINT32_MAX : (uint32_t)each,

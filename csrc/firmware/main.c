@@ -36,8 +36,7 @@ static gmmc_status open_speaker(void)
     if (status == GMMC_OK)
         status = gmmc_image_next(&image, &entry);
     if (status == GMMC_OK)
-        status = gmmc_speaker_open(&speaker, &image.ubm, entry.bytes, entry.size, &image.levels, workspace,
-                                   sizeof workspace);
+        status = gmmc_entry_open(&speaker, &image, &entry, workspace, sizeof workspace);
     return status;
 }
 

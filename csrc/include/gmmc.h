@@ -61,10 +61,18 @@ typedef enum {
     GMMC_TOO_LITTLE_SPEECH,
     GMMC_NOT_SPEECH, /* the sound repeats itself or hardly varies */
     GMMC_NOT_FOUND,
-    GMMC_FLASH_FAILED
+    GMMC_FLASH_FAILED,
+    GMMC_STALE /* a speaker, entry or verifier from before its image changed, or a speaker that did not open
+                */
 } gmmc_status;
 
 /* Background model */
+
+/* Private: where an image keeps its speakers now. All zero for a UBM that is not in an image. */
+typedef struct {
+    const uint8_t *current, *spare;
+    uint32_t slot_size, counter;
+} gmmc_slots;
 
 typedef struct {
     uint32_t id;
@@ -72,6 +80,7 @@ typedef struct {
     uint16_t dimensions;
     /* The rest is private: views of the file's sections, NULL where one is absent. */
     const uint8_t *gaussians, *shortlists, *frontend, *priors, *calibration;
+    gmmc_slots slots;
 } gmmc_ubm;
 
 /* `bytes` must be aligned to 4. */
@@ -150,7 +159,7 @@ typedef struct {
 
 typedef struct gmmc_speaker {
     /* All private. */
-    const gmmc_ubm *ubm;
+    const gmmc_ubm *ubm; /* NULL unless the speaker is open */
     const uint8_t *bytes;
     uint32_t size;
     int (*mean_shift)(const struct gmmc_speaker *speaker, uint16_t index, int16_t *shift);
@@ -161,6 +170,9 @@ typedef struct gmmc_speaker {
     int32_t residual_unit;
     uint16_t components;
     uint8_t bits, route;
+    const uint8_t *slot; /* the image's slot that holds the file, or NULL */
+    uint32_t counter;    /* that slot's, when the file was opened */
+    uint32_t checksum;
 } gmmc_speaker;
 
 /* Opens a file of either codec. Lloyd-Max files need `levels`; compact files need `workspace`, aligned to 4,
@@ -219,8 +231,10 @@ typedef struct {
     /* The rest is private. */
     gmmc_shift recent[GMMC_TOP];
     gmmc_variety variety;
+    const gmmc_ubm *ubm;
     const gmmc_speaker *speakers;
     gmmc_tally *tallies;
+    uint32_t stamp; /* of the speakers that it was started with */
     uint16_t count;
 } gmmc_verifier;
 
@@ -263,11 +277,12 @@ typedef struct {
     uint32_t slot_size, room, current, spare;
 } gmmc_image;
 
-/* A speaker file in the image, ready for gmmc_speaker_open. */
+/* A speaker file in the image. */
 typedef struct {
     const char *name;
     const uint8_t *bytes;
     size_t size;
+    uint32_t counter; /* private */
 } gmmc_entry;
 
 /* `bytes` is aligned to 4, and `size` may be more than the image takes. With `flash` NULL, the image is only
@@ -277,10 +292,13 @@ gmmc_status gmmc_image_open(gmmc_image *image, const uint8_t *bytes, size_t size
 /* Steps to the next speaker, or returns GMMC_NOT_FOUND after the last. Start `entry` at zero. */
 gmmc_status gmmc_image_next(const gmmc_image *image, gmmc_entry *entry);
 gmmc_status gmmc_image_find(const gmmc_image *image, const char *name, gmmc_entry *entry);
+/* gmmc_speaker_open, for an entry of this image. */
+gmmc_status gmmc_entry_open(gmmc_speaker *speaker, const gmmc_image *image, const gmmc_entry *entry,
+                            void *workspace, size_t workspace_size);
 
 /* A change leaves the old speakers or the new ones, whenever power is cut. GMMC_OK means that it is made and
- * that the old bytes are erased. It moves every speaker, so find and open them again afterwards, even after
- * GMMC_FLASH_FAILED. */
+ * that the old bytes are erased. Entries, speakers and verifiers that view the old bytes then give
+ * GMMC_STALE, and accept nobody. */
 
 /* Adds or replaces a speaker, which was opened with this image's `ubm` and `levels`. */
 gmmc_status gmmc_image_put(gmmc_image *image, const char *name, const gmmc_speaker *speaker);

@@ -27,8 +27,7 @@ int main(int argc, char **argv)
     if (!status)
         status = gmmc_image_find(&image, argv[2], &entry);
     if (!status)
-        status = gmmc_speaker_open(&speaker, &image.ubm, entry.bytes, entry.size, &image.levels, workspace,
-                                   sizeof workspace);
+        status = gmmc_entry_open(&speaker, &image, &entry, workspace, sizeof workspace);
     if (!status)
         status = gmmc_verifier_start(&verifier, &image.ubm, &speaker, &tally, 1);
     for (size_t count; !status && (count = fread(pcm, sizeof *pcm, 80, audio)) > 0;)

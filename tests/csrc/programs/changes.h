@@ -16,7 +16,7 @@ static gmmc_status apply(gmmc_image *image, part name, part file)
 static uint32_t fingerprint(const gmmc_image *image)
 {
     uint32_t crc = 0;
-    for (gmmc_entry entry = {NULL, NULL, 0}; gmmc_image_next(image, &entry) == GMMC_OK;) {
+    for (gmmc_entry entry = {0}; gmmc_image_next(image, &entry) == GMMC_OK;) {
         const uint8_t *name = (const uint8_t *)entry.name;
         crc = gmmc_crc32(crc, name, (size_t)(entry.bytes - name) + entry.size - CHECKSUM_BYTES);
     }

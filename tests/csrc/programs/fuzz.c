@@ -247,7 +247,7 @@ static void try_image(buffer file, buffer speaker_file)
     const gmmc_flash flash = {NULL, program, erase, file.bytes, SECTOR};
     gmmc_image image;
     gmmc_speaker speaker;
-    gmmc_entry entry = {NULL, NULL, 0}, found;
+    gmmc_entry entry = {0}, found;
     seal_image(file);
     if (gmmc_image_open(&image, file.bytes, file.size, signal_at(3) % 4 ? &flash : NULL) != GMMC_OK)
         return;

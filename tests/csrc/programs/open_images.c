@@ -11,7 +11,7 @@ int main(void)
         uint8_t *bytes = memcpy(malloc(file.size), file.bytes, file.size);
         gmmc_image image;
         gmmc_speaker speaker;
-        gmmc_entry entry = {NULL, NULL, 0}, found;
+        gmmc_entry entry = {0}, found;
         gmmc_status status = gmmc_image_open(&image, bytes, file.size, NULL);
         uint32_t opened = 0;
         while (status == GMMC_OK && gmmc_image_next(&image, &entry) == GMMC_OK) {
