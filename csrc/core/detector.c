@@ -3,21 +3,30 @@
 #include "detector.h"
 #include "lanes.h"
 
+/* Levels are log2 of power, so 256 in Q8 is 3 dB. */
 #define ABOVE_FLOOR_Q8 77
 #define VOICED_ABOVE_FLOOR_Q8 128
 #define BELOW_PEAK_Q8 (13 * 256)
-#define PEAK_DECAY_Q16 512
+#define PEAK_DECAY_Q16 512 /* a frame */
 #define FLOOR_RISE_LIMIT_Q16 ((int32_t)2 << 16)
+#define FLOOR_FALL_BITS 2 /* the floor closes 2^-n of its gap to the level, each frame */
+#define FLOOR_RISE_BITS 7
+
+/* Evidence of a voice is pitch salience, summed over frames. Pitches are in Q6 of the combs' spacing. */
 #define EVIDENCE_FROM_Q8 1000
 #define ENOUGH_EVIDENCE_Q8 2000
 #define GLIDE_Q6 36
 #define LARGEST_STEP_Q6 160
+#define MIDDLE_PITCH_Q6 (GMMC_PITCHES * 32)
 #define SETTLING_FRAMES 2
 #define TRUST_FRAMES 500
 #define HANGOVER_FRAMES 50
+
+/* A mismatch is a leaky sum of the distances between fingerprints that lie a lag, plus one, apart. */
 #define SHORTEST_LOOP 8
 #define FIRST_MISMATCH 400
 #define MISMATCH_DECAY_BITS 5
+#define FINGERPRINT_BITS 5 /* a fingerprint counts in steps of 2^n, in Q8 */
 
 /* Returns the best pitch's salience. */
 static int32_t track_pitch(gmmc_detector *detector, const int32_t *salience_q15, int32_t *pitch_q6)
@@ -44,7 +53,10 @@ static int32_t track_pitch(gmmc_detector *detector, const int32_t *salience_q15,
 static void track_levels(gmmc_detector *detector, int32_t energy_q16)
 {
     int32_t rise_q16 = energy_q16 - detector->floor_q16;
-    detector->floor_q16 += rise_q16 < 0 ? rise_q16 >> 2 : lane_min(rise_q16, FLOOR_RISE_LIMIT_Q16) >> 7;
+    if (rise_q16 < 0)
+        detector->floor_q16 += rise_q16 >> FLOOR_FALL_BITS;
+    else
+        detector->floor_q16 += lane_min(rise_q16, FLOOR_RISE_LIMIT_Q16) >> FLOOR_RISE_BITS;
     detector->peak_q16 = lane_max(energy_q16, detector->peak_q16 - PEAK_DECAY_Q16);
 }
 
@@ -101,13 +113,14 @@ int gmmc_detect(gmmc_detector *detector, const int32_t *spectrum, int16_t *voici
     if (!detector->started) {
         detector->started = 1;
         detector->floor_q16 = energy_q8 * 256;
-        detector->voiced_pitch_q6 = GMMC_PITCHES * 32;
+        detector->voiced_pitch_q6 = MIDDLE_PITCH_Q6;
         for (int lag = 1; lag < GMMC_LOOP_FRAMES; lag++)
             detector->mismatch[lag] = FIRST_MISMATCH;
     }
     track_levels(detector, energy_q8 * 256);
     int32_t above_floor_q8 = energy_q8 - (detector->floor_q16 >> 8);
-    int32_t pitch_q6, salience_q8 = track_pitch(detector, spectrum + SPECTRUM_SALIENCE, &pitch_q6);
+    int32_t pitch_q6;
+    int32_t salience_q8 = track_pitch(detector, spectrum + SPECTRUM_SALIENCE, &pitch_q6);
     int could_be_voice = above_floor_q8 > VOICED_ABOVE_FLOOR_Q8 && spectrum[SPECTRUM_SECOND_PEAK] > 0;
 
     if (detector->trust)
@@ -124,11 +137,15 @@ int gmmc_detect(gmmc_detector *detector, const int32_t *spectrum, int16_t *voici
     *voicing_q8 = (int16_t)lane_clamp(salience_q8, GMMC_FRAME_MAX);
 
     int loud = above_floor_q8 > ABOVE_FLOOR_Q8 && energy_q8 > (detector->peak_q16 >> 8) - BELOW_PEAK_Q8;
-    uint8_t fingerprint = (uint8_t)((energy_q8 + (spectrum[SPECTRUM_CEPSTRA + 1] >> 13)) >> 5);
+    int32_t half_c2_q8 = spectrum[SPECTRUM_CEPSTRA + 1] >> 13;
+    uint8_t fingerprint = (uint8_t)((energy_q8 + half_c2_q8) >> FINGERPRINT_BITS);
     int repeated = loud && detector->hangover && repeats(detector, fingerprint);
     /* The ring is written twice over, so that it can be read in one run. */
     detector->cursor = (uint8_t)((detector->cursor ? detector->cursor : GMMC_LOOP_FRAMES) - 1);
-    detector->fingerprints[detector->cursor] = detector->fingerprints[detector->cursor + GMMC_LOOP_FRAMES] =
-        fingerprint;
-    return repeated ? VERDICT_REPEATED : loud ? VERDICT_LOUD : VERDICT_QUIET;
+    uint8_t *newest = detector->fingerprints + detector->cursor;
+    newest[0] = fingerprint;
+    newest[GMMC_LOOP_FRAMES] = fingerprint;
+    if (repeated)
+        return VERDICT_REPEATED;
+    return loud ? VERDICT_LOUD : VERDICT_QUIET;
 }
