@@ -1,1 +1,1 @@
-"""A slow, plain reading of formats/SPEC.md. It shares no code with pycodec."""
+"""A slow, plain reading of formats/SPEC.md and FRONTEND.md. It shares no code with pycodec."""
