@@ -19,6 +19,7 @@ class Remedy(Enum):
     CHOOSE_A_SPEAKER = auto()
     COMPRESS = auto()
     COMPRESS_WHOLE = auto()
+    ENROL_AGAIN = auto()
     ERASE = auto()
     GIVE_AN_ADDRESS = auto()
     GIVE_THE_PIN = auto()
@@ -39,6 +40,7 @@ class PycodecError(ValueError):
     """Base class. `status` holds the C core's status code when the core found the fault."""
 
     status: int | None = None
+    remedy_path = ""  # the file that the remedy needs, if any
 
     def __init__(self, *args: object, remedy: Remedy | None = None) -> None:
         super().__init__(*args)
@@ -68,6 +70,11 @@ class TooLittleSpeechError(AudioError):
 # What one bad file in a batch raises, and the function that is told of it while the rest are finished.
 Failure = PycodecError | OSError
 Complain = Callable[[Failure], None]
+
+
+def give_up(error: Failure) -> None:
+    """The `Complain` for work that stops at its first failure."""
+    raise error
 
 
 def attempt(work: Callable[[Item], Result], item: Item) -> Result | Failure:

@@ -2,7 +2,7 @@
 
 from pycodec.codec import speaker
 from pycodec.model.gmm import Gmm
-from pycodec.store.ubms import UbmLike, as_ubm
+from pycodec.store.ubms import UbmLike, as_ubm, ubm_of_model
 
 
 def encode(
@@ -22,7 +22,7 @@ def encode(
         data = pycodec.encode(model, ubm, bits=3, max_components=96)
     """
     codec = speaker.Codec(bits, max_components, epsilon, size, uncompressed, route)
-    return codec.encode(model, as_ubm(ubm))
+    return codec.encode(model, ubm_of_model(model) if ubm is None else as_ubm(ubm))
 
 
 def decode(data: bytes, ubm: UbmLike = None) -> Gmm:
@@ -31,4 +31,4 @@ def decode(data: bytes, ubm: UbmLike = None) -> Gmm:
     Example:
         means = pycodec.decode(data, ubm).means
     """
-    return speaker.decode(data, as_ubm(ubm))
+    return speaker.decode(data, as_ubm(ubm, [data]))

@@ -24,7 +24,7 @@ class Ubm(record.Ubm):
 
     @staticmethod
     def load(path: PathLike) -> "Ubm":
-        """Opens a .ubm file, or another toolkit's UBM."""
+        """Opens a .ubm file, or another toolkit's UBM, or finds that of a bank, image or speaker."""
         return public_ubm(read_ubm(path))
 
     @staticmethod

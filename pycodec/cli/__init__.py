@@ -30,7 +30,7 @@ VERBS = {
     "eval": "measure error rates from scores",
     "calibrate": "refit a UBM's scores and thresholds on your own trials",
     "sweep": "measure error against size over codec settings",
-    "bank": "add, remove and list the speakers of a bank",
+    "bank": "add, remove, list, check, back up and export a bank's speakers",
     "image": "lay a UBM and speakers out for flash memory",
     "flash": "write an image to a device",
     "card": "store a speaker on a smart card, or read one back",

@@ -11,7 +11,8 @@ from pycodec.cli.output import add_output, report
 from pycodec.cli.score import add_trial_set, scored
 from pycodec.errors import naming
 from pycodec.evaluate.trials import read_trials
-from pycodec.support.files import check_output, write_atomically
+from pycodec.store.ubms import check_keeps_priors
+from pycodec.support.files import Kept, check_output, write_atomically
 from pycodec.training.calibrating import Outcomes, recalibrated
 
 
@@ -22,8 +23,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    check_output(args.output, args.force)
-    ubm, trials, failures = options.load_ubm(args), read_trials(args.trials).distinct(), options.Failures()
+    check_output(args.output, args.force, Kept.UBM)
+    ubm = options.load_ubm(args, args.models)
+    check_keeps_priors(args.output, ubm)
+    trials = read_trials(args.trials).distinct()
+    failures = options.Failures()
     outcomes = Outcomes.of_trials(trials, scored(args, ubm, trials, failures))
     with naming(args.trials):
         write_atomically(args.output, recalibrated(ubm, outcomes).data)

@@ -18,12 +18,14 @@ from pycodec.format.sections import Tag
 from pycodec.interop.models import output_format, write_model
 from pycodec.model.priors import priors_from_models
 from pycodec.store.models import stored_models
-from pycodec.store.ubms import read_ubm
-from pycodec.support.files import write_atomically
+from pycodec.store.ubms import check_keeps_priors, read_ubm
+from pycodec.support.files import Kept, write_atomically
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", type=Path, metavar="IN", help="a .ubm file or another toolkit's UBM")
+    parser.add_argument(
+        "source", type=Path, metavar="IN", help="a .ubm file, another toolkit's UBM, or a bank"
+    )
     add_output(parser, "a .ubm file, or another toolkit's")
     parser.add_argument(
         "--priors-from", type=Path, metavar="MODELS", help="fit the compact codec to these adapted models"
@@ -34,8 +36,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    check_model_output(args)
     ours = args.format is None and args.output.suffix.lower() == ".ubm"
+    check_model_output(args, Kept.UBM if ours else None)
     format = "pycodec" if ours else output_format(args.output, args.format)
     if args.priors_from and not ours:
         raise PycodecError(f"{args.output}: only a .ubm file can hold priors")
@@ -45,6 +47,7 @@ def run(args: argparse.Namespace) -> int:
             models = (stored.model for stored in stored_models(args.priors_from, ubm))
             ubm = ubm.with_section(Tag.PRIORS, priors_from_models(ubm, models))
     if ours:
+        check_keeps_priors(args.output, ubm)
         write_atomically(args.output, ubm.data)
     else:
         write_model(args.output, ubm, format)

@@ -15,18 +15,20 @@ from pycodec.codec.speaker import decode
 from pycodec.errors import naming
 from pycodec.interop import acoustic
 from pycodec.interop.models import FORMATS, output_format, write_model, write_models
+from pycodec.model.gmm import Gmm
+from pycodec.store.bank_file import is_bank
 from pycodec.store.collection import existing_name, label, one_speaker, open_speakers, protect_speakers
-from pycodec.support.files import check_output, read_model_file, starts_with
+from pycodec.support.files import Kept, check_output, read_model_file, starts_with
 
 
 def add_format(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=FORMATS, metavar="NAME", help=f"one of: {', '.join(FORMATS)}")
 
 
-def check_model_output(args: argparse.Namespace) -> None:
+def check_model_output(args: argparse.Namespace, kind: Kept | None = None) -> None:
     """A Sphinx model is a folder, whose writer takes only an empty one."""
     if not args.output.is_dir():
-        check_output(args.output, args.force)
+        check_output(args.output, args.force, kind)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,26 +39,43 @@ def configure(parser: argparse.ArgumentParser) -> None:
         add(parser)
 
 
+def _decode_acoustic(args: argparse.Namespace) -> None:
+    with naming(args.file):
+        acoustic.decode_acoustic(read_model_file(args.file), args.output)
+
+
+def _decode_one(args: argparse.Namespace) -> Gmm:
+    data, place, ubm = one_speaker(args.file, args.name, args.ubm)
+    with naming(place):
+        return decode(data, ubm)
+
+
+def _decode_named(args: argparse.Namespace) -> dict[str, Gmm]:
+    ubm = load_ubm(args, args.file)
+    models = {}
+    with open_speakers(args.file, ubm) as speakers:
+        names = list(speakers) if args.name is None else [existing_name(speakers, args.name, args.file)]
+        for name in names:
+            with naming(label(speakers, name)):
+                models[name] = decode(speakers[name], ubm)
+    return models
+
+
 def run(args: argparse.Namespace) -> int:
     check_model_output(args)
     protect_speakers(args.file, args.output)
-    if starts_with(args.file, acoustic.MAGIC):
-        with naming(args.file):
-            acoustic.decode_acoustic(read_model_file(args.file), args.output)
+    if not is_bank(args.file) and starts_with(args.file, acoustic.MAGIC):
+        _decode_acoustic(args)
         report(args, {"output": str(args.output)}, f"{args.output}: the acoustic model, restored")
         return 0
-    format, ubm, models = output_format(args.output, args.format), load_ubm(args), {}
+    format = output_format(args.output, args.format)
     if format == "sidekit-statserver":
-        with open_speakers(args.file, ubm) as speakers:
-            for name in speakers if args.name is None else [existing_name(speakers, args.name, args.file)]:
-                with naming(label(speakers, name)):
-                    models[name] = decode(speakers[name], ubm)
+        models = _decode_named(args)
         write_models(args.output, models, private=True)
+        count = len(models)
     else:
-        data, place = one_speaker(args.file, args.name)
-        with naming(place):
-            models[place] = decode(data, ubm)
-        write_model(args.output, models[place], format, private=True)
-    facts = {"output": str(args.output), "format": format, "speakers": len(models)}
+        write_model(args.output, _decode_one(args), format, private=True)
+        count = 1
+    facts = {"output": str(args.output), "format": format, "speakers": count}
     report(args, facts, f"{args.output}: {format}")
     return 0

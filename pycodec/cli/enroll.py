@@ -3,20 +3,19 @@
 examples:
   pycodec enroll monday.wav friday.wav -o alice.spk
   pycodec enroll alice/ -o alice.spk --bytes 255
+  pycodec enroll bob.wav -o staff.bank --name bob
   pycodec enroll --each speakers/ -o models/ --bits 3 --max-components 768
 """
 
 import argparse
-from pathlib import Path
 
 from pycodec.cli import options
-from pycodec.cli.output import add_json, add_output, output_folder, report
+from pycodec.cli.destinations import Destination, destination_of
+from pycodec.cli.output import add_json, add_output, report
 from pycodec.corpus.listing import by_speaker
 from pycodec.errors import PycodecError
 from pycodec.pipeline.enrolment import NOTABLE_CLIPPING, Enrolled, enrol_each, enrol_one
 from pycodec.pipeline.evidence import ENOUGH_SECONDS, Method
-from pycodec.store.collection import SUFFIX
-from pycodec.support.files import check_output, named_path, write_atomically
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +23,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--each", action="store_true", help="one model for each file, subfolder or Kaldi speaker"
     )
-    add_output(parser, "the .spk file, or with --each a folder")
+    add_output(parser, "the .spk file, or with --each a folder, or a bank")
+    parser.add_argument("--name", help="the speaker's name, when the output is a bank")
     options.add_codec(parser)
     group = parser.add_argument_group("model (default: MAP of the means)")
     group.add_argument(
@@ -40,8 +40,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         add(parser)
 
 
-def _save(path: Path, enrolled: Enrolled) -> dict[str, object]:
-    write_atomically(path, enrolled.data, private=True)
+def _save(destination: Destination, name: str, enrolled: Enrolled) -> dict[str, object]:
+    path = destination.save(name, enrolled.data)
     for reason in enrolled.skipped:
         options.warn(f"left out {reason}")
     if enrolled.clipped_share >= NOTABLE_CLIPPING:
@@ -58,33 +58,34 @@ def _save(path: Path, enrolled: Enrolled) -> dict[str, object]:
 
 
 def run(args: argparse.Namespace) -> int:
-    ubm, codec = options.load_ubm(args), options.codec_of(args)
+    destination = destination_of(args)
+    ubm = destination.ubm
+    codec = options.codec_of(args)
     method = Method(
         args.relevance, args.adapt_weights, args.adapt_variances, args.alone, not args.no_compensation
     )
     utterances = options.utterances_of(args, args.audio, ubm)
     if not args.each:
-        check_output(args.output, args.force)
+        destination.check(args.name)
         named = ", ".join(map(str, args.audio[:3])), [one.source for one in utterances]
-        facts = _save(args.output, enrol_one(ubm, method, codec, named))
+        facts = _save(destination, args.name, enrol_one(ubm, method, codec, named))
         verdict = "enough" if facts["enough"] else f"usable, but {ENOUGH_SECONDS:g} s would be more reliable"
         amount = f"{facts['bytes']:,} bytes, from {facts['speech_seconds']:.1f} s of speech"
         report(args, facts, f"{args.output}: {amount}: {verdict}")
         return 0
 
     failures, speakers, saved = options.Failures(speech_needed=True), by_speaker(utterances), []
-    output_folder(args.output)
+    destination.prepare()
     for name in list(speakers):
         try:
-            check_output(named_path(args.output, name, SUFFIX), args.force)
+            destination.check(name)
         except (PycodecError, OSError) as error:
             failures(error)
             del speakers[name]
     with options.workers_of(args) as workers:
         for result in enrol_each(ubm, method, codec, speakers, workers):
             if isinstance(result, Enrolled):
-                path = named_path(args.output, result.name, SUFFIX)
-                saved.append({"name": result.name} | _save(path, result))
+                saved.append({"name": result.name} | _save(destination, result.name, result))
             else:
                 failures(result)
     text = f"{args.output}: {len(saved):,} speakers enrolled, {len(failures.errors):,} failed"

@@ -12,11 +12,12 @@ from pathlib import Path
 
 from pycodec.cli.image import add_placement
 from pycodec.cli.output import add_json, report
-from pycodec.device import carriers, drive
+from pycodec.device import drive
 from pycodec.device.gdb import PROGRAMS, Server
 from pycodec.device.image import Image, read_image
 from pycodec.device.read_back import check_read_back
 from pycodec.errors import PycodecError, naming
+from pycodec.format import carriers
 
 Outcome = tuple[bool, str]
 

@@ -10,7 +10,7 @@ import argparse
 from dataclasses import asdict
 from pathlib import Path
 
-from pycodec.cli.options import add_channel, add_false_accept, add_ubm, load_ubm
+from pycodec.cli.options import add_channel, add_false_accept, add_ubm
 from pycodec.cli.output import add_json, report, table
 from pycodec.pipeline.identification import DEFAULT_TOP, identify
 
@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
     found = identify(
         args.bank,
         args.audio,
-        load_ubm(args),
+        args.ubm,
         false_accept=args.false_accept,
         top=args.top,
         channel=args.channel,

@@ -12,11 +12,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from pycodec.cli.options import add_ubm, load_ubm
+from pycodec.cli.options import add_ubm
 from pycodec.cli.output import add_json, add_output, report, table
-from pycodec.device import carriers
 from pycodec.device.image import DEFAULT_SECTOR, Image
 from pycodec.errors import LimitError, naming
+from pycodec.format import carriers
 from pycodec.store.collection import read_speakers
 from pycodec.support.files import check_output, write_atomically
 
@@ -96,8 +96,8 @@ def run(args: argparse.Namespace) -> int:
     check_output(args.output, args.force)
     family = carriers.family_id(args.family) if args.family else None
     sector = None if args.read_only else DEFAULT_SECTOR if args.sector is None else args.sector
-    speakers = read_speakers(args.models) if args.models else {}
-    image = Image.plan(load_ubm(args), speakers, sector=sector, room=args.room, bits=args.table)
+    speakers, ubm = read_speakers(args.models, args.ubm)
+    image = Image.plan(ubm, speakers, sector=sector, room=args.room, bits=args.table)
     suffix = args.output.suffix.lower()
     with naming(args.output):
         image.check_address(args.address or 0)

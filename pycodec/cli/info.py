@@ -20,9 +20,10 @@ from pycodec.interop import acoustic
 from pycodec.interop.models import detect_format, iter_models
 from pycodec.model.thresholds import threshold_for
 from pycodec.model.ubm import Ubm
-from pycodec.store.bank import Bank, is_bank
+from pycodec.store.bank import Bank
+from pycodec.store.bank_file import is_bank
 from pycodec.store.collection import SUFFIX
-from pycodec.store.ubms import read_ubm
+from pycodec.store.ubms import bundled_ubm_of, read_ubm
 from pycodec.support.files import read_model_file, starts_with
 
 
@@ -47,23 +48,14 @@ def _ubm_facts(ubm: Ubm) -> dict[str, object]:
     }
 
 
-def _facts(path: Path, ubm_path: Path | None) -> Mapping[str, object]:
-    path.stat()
-    ubm = read_ubm(ubm_path) if ubm_path else None
-    if is_bank(path):
-        with Bank(path, ubm) as bank:
-            return bank.describe()
-    if is_image(path):
-        return describe_image(path)
-    if starts_with(path, layouts.UBM_MAGIC) or path.suffix.lower() == ".ubm":
-        return _ubm_facts(read_ubm(path))
-    if starts_with(path, acoustic.MAGIC):
-        return acoustic.describe_acoustic(read_model_file(path))
-    if starts_with(path, layouts.SPEAKER_MAGIC) or path.suffix.lower() == SUFFIX:
-        data = read_model_file(path)
-        if ubm:
-            speaker.check(data, ubm)
-        return speaker.describe(data)
+def _speaker_facts(data: bytes, given: Ubm | None) -> Mapping[str, object]:
+    bundled = bundled_ubm_of(data)
+    if ubm := given or bundled:
+        speaker.check(data, ubm)
+    return speaker.describe(data) | {"bundled_ubm": bundled and f"{bundled.id:08x}"}
+
+
+def _foreign_facts(path: Path, ubm: Ubm | None) -> Mapping[str, object]:
     format = detect_format(path)
     if acoustic.is_acoustic_model(path):
         return {"kind": "acoustic model", "format": format}
@@ -72,21 +64,44 @@ def _facts(path: Path, ubm_path: Path | None) -> Mapping[str, object]:
 
         return {"kind": "model", "format": format, "models": count_speakers(path)}
     shapes = [model.means.shape for _, model in iter_models(path, ubm)]
+    components, dimensions = shapes[0]
     return {
         "kind": "model",
         "format": format,
         "models": len(shapes),
-        "components": shapes[0][0],
-        "dimensions": shapes[0][1],
+        "components": components,
+        "dimensions": dimensions,
     }
+
+
+def _facts(path: Path, ubm_path: Path | None) -> Mapping[str, object]:
+    path.stat()
+    ubm = read_ubm(ubm_path) if ubm_path else None
+    if is_bank(path):
+        with Bank(path, ubm) as bank:
+            return bank.describe()
+    if is_image(path):
+        return describe_image(path)
+    if starts_with(path, layouts.SPEAKER_MAGIC):
+        return _speaker_facts(read_model_file(path), ubm)
+    if starts_with(path, layouts.UBM_MAGIC) or path.suffix.lower() == ".ubm":
+        return _ubm_facts(read_ubm(path))
+    if starts_with(path, acoustic.MAGIC):
+        return acoustic.describe_acoustic(read_model_file(path))
+    if path.suffix.lower() == SUFFIX:
+        return _speaker_facts(read_model_file(path), ubm)
+    return _foreign_facts(path, ubm)
 
 
 def _text(value: object) -> str:
     if isinstance(value, Mapping):
         return ", ".join(f"{name} {item}" for name, item in value.items())
     if isinstance(value, list):
-        return ("; " if value and isinstance(value[0], Mapping) else ", ").join(map(_text, value))
-    return "none" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+        separator = "; " if value and isinstance(value[0], Mapping) else ", "
+        return separator.join(map(_text, value))
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    return "none" if value is None else str(value)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -12,7 +12,7 @@ from pycodec.cli.remedies import explain
 from pycodec.errors import Failure, PycodecError, TooLittleSpeechError
 from pycodec.model.thresholds import DEFAULT_FALSE_ACCEPT
 from pycodec.model.ubm import Ubm
-from pycodec.store.ubms import as_ubm
+from pycodec.store.collection import shared_ubm
 from pycodec.support.files import same_file
 
 if TYPE_CHECKING:
@@ -26,12 +26,14 @@ def add_ubm(parser: argparse.ArgumentParser) -> None:
         "--ubm",
         type=Path,
         metavar="FILE",
-        help="a .ubm file or another toolkit's UBM (default: the bundled one)",
+        help="a .ubm file, another toolkit's UBM, or a bank, image or speaker to take it from"
+        " (default: the speakers' own, or else the bundled one)",
     )
 
 
-def load_ubm(args: argparse.Namespace) -> Ubm:
-    return as_ubm(args.ubm)
+def load_ubm(args: argparse.Namespace, *speakers: Path) -> Ubm:
+    """The one that --ubm names, or else that of these speaker files, folders or banks."""
+    return shared_ubm(speakers, args.ubm).ubm
 
 
 def rate(text: str) -> float:

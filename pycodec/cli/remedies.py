@@ -1,5 +1,7 @@
 """An error as the command words it: the library's cause, then the flag that gets past it."""
 
+import shlex
+
 from pycodec.errors import PycodecError, Remedy
 
 ADVICE = {
@@ -8,6 +10,7 @@ ADVICE = {
     Remedy.CHOOSE_A_SPEAKER: "choose one with --name",
     Remedy.COMPRESS: "encode it with --bytes or --bits",
     Remedy.COMPRESS_WHOLE: "use encode --bits",
+    Remedy.ENROL_AGAIN: "enrol the speaker again: pycodec enroll AUDIO --ubm {path} -o NEW.spk",
     Remedy.ERASE: "pass --force to erase it",
     Remedy.GIVE_AN_ADDRESS: "give one with --address",
     Remedy.GIVE_THE_PIN: "it may need --pin",
@@ -27,5 +30,6 @@ ADVICE = {
 
 def explain(error: BaseException) -> str:
     if isinstance(error, PycodecError) and error.remedy:
-        return f"{error}; {ADVICE[error.remedy]}"
+        advice = ADVICE[error.remedy].format(path=shlex.quote(error.remedy_path))
+        return f"{error}; {advice}"
     return str(error)

@@ -62,7 +62,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     check_output(args.output, args.force)
     trials, failures = read_trials(args.trials, labelled=False).distinct(), options.Failures()
-    result = scored(args, options.load_ubm(args), trials, failures, args.exhaustive)
+    result = scored(args, options.load_ubm(args, args.models), trials, failures, args.exhaustive)
     write_scores(args.output, trials, result.llr if args.llr else result.score)
     count = int(np.isfinite(result.score).sum())
     facts = {"trials": len(trials), "scored": count, "refused": failures.refused, "errors": failures.errors}

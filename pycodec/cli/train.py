@@ -13,7 +13,7 @@ from pathlib import Path
 from pycodec.cli import options
 from pycodec.cli.output import add_json, add_output, report
 from pycodec.model.frontend import NORMALISATIONS
-from pycodec.support.files import check_output, write_atomically
+from pycodec.support.files import Kept, check_output, write_atomically
 from pycodec.training.mapping import channels_named
 from pycodec.training.presets import PRESETS, preset_named
 from pycodec.training.recipe import Plan, train_on
@@ -65,7 +65,7 @@ def _plan(args: argparse.Namespace) -> Plan:
 
 
 def run(args: argparse.Namespace) -> int:
-    check_output(args.output, args.force)
+    check_output(args.output, args.force, Kept.UBM)
     if args.checkpoint:
         check_output(args.checkpoint, force=True)
     plan, utterances, failures = _plan(args), options.utterances_of(args, args.audio), options.Failures()

@@ -7,9 +7,9 @@ length has to be stored and a 255-byte model is written by one command.
 from collections.abc import Callable
 from contextlib import suppress
 
-from pycodec.device.carriers import round_up
 from pycodec.device.read_back import check_read_back
 from pycodec.errors import FormatError, LimitError, PycodecError, Remedy
+from pycodec.format.carriers import round_up
 from pycodec.format.header import Header
 
 # Takes a command, and returns the response with its two status bytes.

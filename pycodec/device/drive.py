@@ -4,8 +4,8 @@ import errno
 import os
 from pathlib import Path
 
-from pycodec.device import carriers
 from pycodec.errors import PycodecError, naming
+from pycodec.format import carriers
 from pycodec.support.files import read_model_file
 
 INFO, CURRENT, WRITTEN = "INFO_UF2.TXT", "CURRENT.UF2", "MODELS.UF2"

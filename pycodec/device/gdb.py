@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pycodec.device.carriers import BLANK, Placed, round_up, wrap
 from pycodec.device.read_back import check_read_back
 from pycodec.errors import PycodecError, Remedy, naming
+from pycodec.format.carriers import BLANK, Placed, round_up, wrap
 
 PROGRAMS = ("gdb-multiarch", "arm-none-eabi-gdb", "gdb")
 CONNECT_SECONDS = 5

@@ -7,13 +7,13 @@ from typing import Any
 
 from pycodec import native
 from pycodec.codec import quantiser, speaker
-from pycodec.device import carriers
-from pycodec.device.carriers import BLANK, Placed, round_up
 from pycodec.errors import FormatError, LimitError, PycodecError, Remedy, naming
-from pycodec.format import layouts
+from pycodec.format import carriers, layouts
+from pycodec.format.carriers import BLANK, Placed, round_up
 from pycodec.format.header import is_compact
 from pycodec.model.ubm import Ubm
-from pycodec.support.files import PathLike, check_name, first_bytes, read_model_file
+from pycodec.support.files import PathLike, first_bytes, read_model_file
+from pycodec.support.names import check_name
 
 DEFAULT_SECTOR = 4096
 SECTOR_SIZES = [1 << bits for bits in range(8, 21)]

@@ -8,6 +8,7 @@ from pycodec.format import layouts
 
 SIZE = layouts.SPEAKER.sizeof()
 _CODEC = layouts.span(layouts.SPEAKER, "codec")
+_UBM_ID = layouts.span(layouts.SPEAKER, "ubm_id")
 _SCORE_GAIN = layouts.span(layouts.SPEAKER, "score_gain")
 _FLOAT = bytes([layouts.CODECS.index("float")])
 _COMPACT = bytes([layouts.CODECS.index("compact")])
@@ -61,6 +62,11 @@ def payload_of(data: bytes) -> bytes:
 def is_float(data: bytes) -> bool:
     """A quick look, for sorting many files that are checked afterwards."""
     return data[_CODEC] == _FLOAT
+
+
+def named_id(data: bytes) -> int:
+    """The id of the UBM, or for a compact speaker of its priors."""
+    return int.from_bytes(data[_UBM_ID], "little")
 
 
 def is_compact(data: bytes) -> bool:

@@ -14,8 +14,9 @@ from pycodec.interop import htk, sphinx
 from pycodec.interop.common import damage_in, single_precision, write_folder
 from pycodec.interop.models import detect_format
 from pycodec.model.gmm import Floats
-from pycodec.support.files import PathLike, check_name, read_model_file, write_atomically
+from pycodec.support.files import PathLike, read_model_file, write_atomically
 from pycodec.support.limits import MAX_MODEL_FILE_BYTES, check_shape
+from pycodec.support.names import check_name
 
 MAGIC = b"PCAM"
 VERSION = 1

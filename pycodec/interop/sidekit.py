@@ -14,8 +14,8 @@ from pycodec.errors import FormatError, LimitError, PycodecError, WrongUbmError,
 from pycodec.interop import hdf5
 from pycodec.interop.common import constants_and_determinants, log_normalisers, open_regular, single_precision
 from pycodec.model.gmm import Gmm
-from pycodec.support.files import check_name
 from pycodec.support.limits import MAX_MODEL_FILE_BYTES
+from pycodec.support.names import check_name
 
 MAX_SPEAKERS = 2_000_000
 

@@ -1,11 +1,12 @@
 """Who is speaking? Every speaker is scored, and the best must pass a threshold for that many tries."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,15 +19,22 @@ from pycodec.model.thresholds import DEFAULT_FALSE_ACCEPT, threshold_for
 from pycodec.model.ubm import Ubm
 from pycodec.pipeline.recording import Recording
 from pycodec.pipeline.scorer import Block, Scorer, Scores
-from pycodec.store.collection import label, open_speakers
+from pycodec.store.bank import Bank
+from pycodec.store.collection import label, open_speakers, shared_ubm
+from pycodec.store.following import Change, Entry, follow
 from pycodec.store.ubms import UbmLike, as_ubm
 from pycodec.support.files import PathLike
 from pycodec.support.workers import open_workers
 
 Speakers = Mapping[str, bytes] | PathLike
 DEFAULT_TOP = 5
-# Expanded, a batch of mean-only speakers takes about this many bytes, and stays in the cache.
-_BATCH_VALUES = 1 << 21
+# Expanded, a passing batch of mean-only speakers takes about this many bytes, and stays in the cache.
+_PASSING_BATCH_BYTES = 1 << 21
+_LARGEST_PASSING_BATCH = 1024
+_SPEAKERS_A_VECTOR = 16
+# An Identifier loads again only the batches that a change touches, and merges the small ones.
+_LARGEST_KEPT_BATCH = 4096
+_SMALLEST_KEPT_BATCH = 256
 
 
 @dataclass(frozen=True)
@@ -57,20 +65,26 @@ class _Scored:
     scores: Scores
 
 
-class _Loaded:
+class _Batch:
+    """Some speakers, loaded for scoring."""
+
     def __init__(
-        self, ubm: Ubm, source: Mapping[str, bytes], items: Sequence[tuple[str, bytes]], threads: int | None
+        self, ubm: Ubm, source: Mapping[str, bytes], entries: Sequence[Entry], threads: int | None
     ) -> None:
-        self.names, files = [name for name, _ in items], [data for _, data in items]
-        self._normalised = np.array([is_normalised(data) for data in files], bool)
-        self.scorer = Scorer(ubm, files, threads=threads, names=[label(source, name) for name in self.names])
+        self.names = [name for name, _ in entries]
+        self.files = [data for _, data in entries]
+        labels = [label(source, name) for name in self.names]
+        self._scorer = Scorer(ubm, self.files, threads=threads, names=labels)
+        self._normalised = np.array([is_normalised(data) for data in self.files], bool)
 
     def score(self, speech: Block) -> _Scored:
-        return _Scored(self.names, self._normalised, self.scorer.score_blocks([speech]))
+        return _Scored(self.names, self._normalised, self._scorer.score_blocks([speech]))
 
 
-def _opened(speakers: Speakers, ubm: Ubm) -> AbstractContextManager[Mapping[str, bytes]]:
-    return open_speakers(speakers, ubm) if isinstance(speakers, str | os.PathLike) else nullcontext(speakers)
+def _in_batches(entries: Iterable[Entry], size: int) -> Iterator[list[Entry]]:
+    remaining = iter(entries)
+    while batch := list(islice(remaining, size)):
+        yield batch
 
 
 def _check_query(ubm: Ubm, false_accept: float, top: int) -> None:
@@ -89,20 +103,24 @@ def _decide(
         return Identification(None, [], 0, heard)
     score = np.concatenate([part.scores.score for part in parts])
     llr = np.concatenate([part.scores.llr for part in parts])
-    raw, normalised = (
-        threshold_for(ubm, false_accept / len(names), normalised=kind) for kind in (False, True)
+    share = false_accept / len(names)
+    threshold = np.where(
+        np.concatenate([part.normalised for part in parts]),
+        threshold_for(ubm, share, normalised=True),
+        threshold_for(ubm, share, normalised=False),
     )
-    threshold = np.where(np.concatenate([part.normalised for part in parts]), normalised, raw)
     order = np.argsort(threshold - score, kind="stable")[:top]
     ranked = [Candidate(names[at], float(score[at]), float(llr[at]), float(threshold[at])) for at in order]
     best = ranked[0]
-    return Identification(best.name if best.score >= best.threshold else None, ranked, len(names), heard)
+    name = best.name if best.score >= best.threshold else None
+    return Identification(name, ranked, len(names), heard)
 
 
 class Identifier:
     """Loads the speakers once, and answers any number of queries, from any thread.
 
-    `speakers` maps names to speaker files, or is a bank's or folder's path. Later changes to it are not seen.
+    `speakers` is a bank, a bank's or folder's path, or a mapping of names to speaker files. Each query sees
+    a bank as it is then, whoever changed it. A folder is read again when a ranked speaker's file has changed.
 
     Example:
         identifier = pycodec.Identifier("staff.bank")
@@ -110,12 +128,19 @@ class Identifier:
     """
 
     def __init__(self, speakers: Speakers, ubm: UbmLike = None, *, threads: int | None = None) -> None:
-        self.ubm = as_ubm(ubm)
-        with _opened(speakers, self.ubm) as source:
-            self._loaded = _Loaded(self.ubm, source, list(source.items()), threads)
+        self._follower = follow(speakers, ubm)
+        self._threads = threads
+        self._lock = threading.Lock()
+        self._batches: list[_Batch] = []
+        self._current()
+
+    @property
+    def ubm(self) -> Ubm:
+        return self._current()[0]
 
     def __len__(self) -> int:
-        return len(self._loaded.names)
+        _, batches = self._current()
+        return sum(len(batch.names) for batch in batches)
 
     def identify(
         self,
@@ -126,15 +151,57 @@ class Identifier:
         channel: int | None = None,
     ) -> Identification:
         """`false_accept` is the share of strangers who may be taken for any of the speakers."""
-        _check_query(self.ubm, false_accept, top)
-        speech = Recording(self.ubm, audio, channel).read()
-        return _decide(self.ubm, [self._loaded.score(speech)], speech, false_accept, top)
+        heard_with = self.ubm
+        _check_query(heard_with, false_accept, top)
+        speech = Recording(heard_with, audio, channel).read()
+        while True:
+            ubm, batches = self._current()
+            if ubm.id != heard_with.id:
+                raise PycodecError("the speakers were moved to another UBM during this query; try again")
+            found = _decide(ubm, [batch.score(speech) for batch in batches], speech, false_accept, top)
+            with self._lock:
+                if self._follower.confirm(candidate.name for candidate in found.candidates):
+                    return found
+
+    def _current(self) -> tuple[Ubm, list[_Batch]]:
+        with self._lock:
+            self._follower.update(self._apply)
+            return self._ubm, self._batches
+
+    def _apply(self, change: Change) -> None:
+        kept: list[_Batch] = []
+        loose: list[Entry] = []
+        for batch in self._batches:
+            if len(batch.names) >= _SMALLEST_KEPT_BATCH and change.gone.isdisjoint(batch.names):
+                kept.append(batch)
+            else:
+                entries = zip(batch.names, batch.files, strict=True)
+                loose += [(name, data) for name, data in entries if name not in change.gone]
+        batches = _in_batches(chain(loose, change.new), _LARGEST_KEPT_BATCH)
+        loaded = [_Batch(change.ubm, change.source, part, self._threads) for part in batches]
+        self._batches = kept + loaded
+        self._ubm: Ubm = change.ubm
 
 
-def _score_batch(
-    ubm: Ubm, source: Mapping[str, bytes], speech: Block, items: Sequence[tuple[str, bytes]]
-) -> _Scored:
-    return _Loaded(ubm, source, items, threads=1).score(speech)
+@contextmanager
+def _opened(speakers: Speakers, given: UbmLike) -> Iterator[tuple[Mapping[str, bytes], Ubm]]:
+    if isinstance(speakers, str | os.PathLike):
+        ubm = shared_ubm([speakers], given).ubm
+        with open_speakers(speakers, ubm) as source:
+            yield source, ubm
+    elif isinstance(speakers, Bank) and given is None:
+        yield speakers, speakers.ubm
+    else:
+        yield speakers, as_ubm(given, speakers.values())
+
+
+def _passing_batch_size(ubm: Ubm) -> int:
+    vectors = max(1, _PASSING_BATCH_BYTES // (ubm.means.size * _SPEAKERS_A_VECTOR))
+    return min(vectors * _SPEAKERS_A_VECTOR, _LARGEST_PASSING_BATCH)
+
+
+def _score_batch(ubm: Ubm, source: Mapping[str, bytes], speech: Block, entries: Sequence[Entry]) -> _Scored:
+    return _Batch(ubm, source, entries, threads=1).score(speech)
 
 
 def identify(
@@ -152,11 +219,9 @@ def identify(
     Example:
         name = pycodec.identify("staff.bank", "attempt.wav").name
     """
-    ubm = as_ubm(ubm)
-    _check_query(ubm, false_accept, top)
-    with _opened(speakers, ubm) as source, open_workers(threads) as workers:
+    with _opened(speakers, ubm) as (source, ubm), open_workers(threads) as workers:
+        _check_query(ubm, false_accept, top)
         speech = Recording(ubm, audio, channel).read()
-        items, size = iter(source.items()), 16 * max(1, min(_BATCH_VALUES // ubm.means.size // 16, 64))
-        batches: Iterator[list[tuple[str, bytes]]] = iter(lambda: list(islice(items, size)), [])
+        batches = _in_batches(source.items(), _passing_batch_size(ubm))
         parts = list(workers.stream(partial(_score_batch, ubm, source, speech), batches))
     return _decide(ubm, parts, speech, false_accept, top)

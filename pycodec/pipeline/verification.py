@@ -12,8 +12,9 @@ from pycodec.model.frontend import seconds
 from pycodec.model.thresholds import DEFAULT_FALSE_ACCEPT, threshold_for
 from pycodec.pipeline.recording import Recording
 from pycodec.pipeline.scorer import Scorer, Scores, Tally
+from pycodec.store.collection import one_speaker
 from pycodec.store.ubms import UbmLike, as_ubm
-from pycodec.support.files import PathLike, read_model_file
+from pycodec.support.files import PathLike
 
 if TYPE_CHECKING:
     from pycodec.pipeline.microphone import Chunk
@@ -40,9 +41,8 @@ class Claim:
         self, speaker: bytes | PathLike, ubm: UbmLike, false_accept: float, label: str = "speaker"
     ) -> None:
         if isinstance(speaker, str | os.PathLike):
-            label = os.fspath(speaker)
-            speaker = read_model_file(label)
-        self.ubm = as_ubm(ubm)
+            speaker, label, ubm = one_speaker(speaker, None, ubm)
+        self.ubm = as_ubm(ubm, [speaker])
         self.scorer = Scorer(self.ubm, [speaker], names=[label])
         self._threshold = threshold_for(self.ubm, false_accept, normalised=is_normalised(speaker))
 

@@ -1,28 +1,68 @@
-"""Atomic output, bounded input, and file names that cannot leave their folder."""
+"""Atomic output and bounded input."""
 
 import errno
 import os
-import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from enum import Enum
 from io import BufferedRandom
 from pathlib import Path
 
-from pycodec.errors import LimitError, PycodecError, Remedy
-from pycodec.support.limits import MAX_MODEL_FILE_BYTES, MAX_NAME_BYTES
+from pycodec.errors import LimitError, PycodecError, Remedy, give_up
+from pycodec.support.limits import MAX_MODEL_FILE_BYTES
 
 PathLike = str | os.PathLike[str]
 
 _DESCRIPTORS = Path("/proc/self/fd")
+_UBM_START = b"PCUB"
 
 
-def check_output(path: PathLike, force: bool) -> None:
+class Kept(Enum):
+    """The kinds of file that many speakers depend on. Only another of its kind may replace one."""
+
+    BANK = "bank"
+    UBM = "UBM"
+
+
+def is_database(path: PathLike) -> bool:
+    """SQLite is asked, because opening and closing a database here would drop the process's locks on it."""
+    if not Path(path).is_file():
+        return False
+    import sqlite3
+
+    try:
+        with closing(sqlite3.connect(f"{Path(path).absolute().as_uri()}?mode=ro", 0, uri=True)) as database:
+            return bool(database.execute("PRAGMA page_count").fetchone()[0])
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+        # A database that is locked or damaged is still one.
+        return str(error) not in ("file is not a database", "unable to open database file")
+
+
+def kept_kind(path: PathLike) -> Kept | None:
+    if is_database(path):
+        return Kept.BANK
+    with suppress(PermissionError):
+        if starts_with(path, _UBM_START):
+            return Kept.UBM
+    return None
+
+
+def _check_kind(path: PathLike, kind: Kept | None) -> None:
+    existing = kept_kind(path)
+    if existing and existing is not kind:
+        raise PycodecError(
+            f"{path}: is a {existing.value}, which no other kind of file may replace; choose another output"
+        )
+
+
+def check_output(path: PathLike, force: bool, kind: Kept | None = None) -> None:
     """Fail before the work is done if its result could not be saved."""
     target = Path(path)
     if target.is_dir():
         raise PycodecError(f"{path}: is a folder; give a file name")
     if target.exists() and not target.is_file():
         raise PycodecError(f"{path}: is not a regular file")
+    _check_kind(path, kind)
     if target.exists() and not force:
         raise PycodecError(f"{path}: already exists", remedy=Remedy.REPLACE)
     folder = Path(os.path.realpath(target)).parent
@@ -50,35 +90,41 @@ def _nameless_file(folder: Path, mode: int) -> int | None:
 
 
 @contextmanager
-def replacing(path: PathLike, *, private: bool = False) -> Iterator[Path]:
+def replacing(path: PathLike, *, private: bool = False, kind: Kept | None = None) -> Iterator[Path]:
     """Yield an empty draft to open and fill. It becomes `path` only if the block finishes."""
-    target, mode = Path(os.path.realpath(path)), 0o600 if private else 0o666
-    draft = hidden = target.parent / f".pycodec-{os.urandom(6).hex()}"
-    descriptor = None
+    _check_kind(path, kind)
+    target = Path(os.path.realpath(path))
+    mode = 0o600 if private else 0o666
+    hidden = target.parent / f".pycodec-{os.urandom(6).hex()}"
+    draft = hidden
     try:
-        if (descriptor := _nameless_file(target.parent, mode)) is None:
+        # SQLite cannot open a file that has no name.
+        descriptor = None if kind is Kept.BANK else _nameless_file(target.parent, mode)
+        if descriptor is None:
             descriptor = os.open(hidden, os.O_CREAT | os.O_EXCL | os.O_WRONLY, mode)
         else:
             draft = _DESCRIPTORS / str(descriptor)
-        yield draft
-        os.fsync(descriptor)
-        if draft != hidden:
-            # A link cannot replace a file. Passing a descriptor makes Python follow the link in /proc.
-            os.link(draft, hidden, src_dir_fd=descriptor)
+        try:
+            yield draft
+            os.fsync(descriptor)
+            if draft != hidden:
+                # A link cannot replace a file. Passing a descriptor makes Python follow the link in /proc.
+                os.link(draft, hidden, src_dir_fd=descriptor)
+        finally:
+            os.close(descriptor)
         hidden.replace(target)
     except OSError as error:
         if error.errno and error.filename in (None, str(draft), str(hidden)):
             raise OSError(error.errno, error.strerror, os.fspath(path)) from None
         raise
     finally:
-        if descriptor is not None:
-            os.close(descriptor)
         with suppress(OSError):
             hidden.unlink()
 
 
 def write_atomically(path: PathLike, data: bytes, *, private: bool = False) -> None:
-    with replacing(path, private=private) as draft:
+    kind = Kept.UBM if data.startswith(_UBM_START) else None
+    with replacing(path, private=private, kind=kind) as draft:
         draft.write_bytes(data)
 
 
@@ -118,30 +164,11 @@ def starts_with(path: PathLike, magic: bytes) -> bool:
     return first_bytes(path, len(magic)) == magic
 
 
-def check_name(name: str) -> None:
-    """A speaker's name is any one line of Unicode text that fits the limit."""
-    if not name.strip() or any(c < " " or "\x7f" <= c <= "\x9f" or "\ud800" <= c <= "\udfff" for c in name):
-        raise PycodecError(f"the name {name!r} is empty, or holds a control character or invalid UTF-8")
-    if len(name.encode()) > MAX_NAME_BYTES:
-        raise LimitError(f"the name {name[:30]!r}... is over {MAX_NAME_BYTES} bytes long")
-
-
-def named_path(folder: PathLike, name: str, suffix: str) -> Path:
-    """The file for `name` directly inside `folder`; separators and a leading dot are percent-encoded."""
-    check_name(name)
-    stem = re.sub(r"^\.|[/\\]|^%(?=2E)|%(?=2F|5C|25)", lambda found: f"%{ord(found[0]):02X}", name)
-    return Path(folder) / (stem + suffix)
-
-
-def name_of_stem(stem: str) -> str:
-    """Undoes `named_path`."""
-    return re.sub("^%2E|%2F|%5C|%25", lambda found: chr(int(found[0][1:], 16)), stem) if "%" in stem else stem
-
-
 def visible_files(folder: Path, suffixes: Iterable[str] = ()) -> Iterator[Path]:
     """Files below `folder`, in name order. Links are followed, each folder once."""
-    wanted, seen = set(suffixes), set()
-    for parent, folders, files in os.walk(folder, onerror=_raise, followlinks=True):
+    wanted = set(suffixes)
+    seen = set()
+    for parent, folders, files in os.walk(folder, onerror=give_up, followlinks=True):
         if (real := os.path.realpath(parent)) in seen:
             folders.clear()
             continue
@@ -149,7 +176,3 @@ def visible_files(folder: Path, suffixes: Iterable[str] = ()) -> Iterator[Path]:
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
         paths = (Path(parent, name) for name in sorted(files) if not name.startswith("."))
         yield from (path for path in paths if not wanted or path.suffix.lower() in wanted)
-
-
-def _raise(error: OSError) -> None:
-    raise error

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from pycodec.store.ubms import BUNDLED_UBM
+from pycodec.store.ubms import BUNDLED_UBMS
 from tests.cli.workspace import fill
 
 COMMANDS = [
@@ -48,7 +48,7 @@ PATHS = [
 def filled(tmp_path_factory):
     folder = tmp_path_factory.mktemp("arguments")
     fill(folder)
-    shutil.copy(BUNDLED_UBM, folder / "a.ubm")
+    shutil.copy(BUNDLED_UBMS[0], folder / "a.ubm")
     (folder / "empty").touch()
     (folder / "junk").write_bytes(bytes(range(256)))
     (folder / "hollow").mkdir()

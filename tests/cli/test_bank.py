@@ -55,8 +55,9 @@ def test_no_bank_is_made_for_the_wrong_ubm(cli):
     small_ubm().save("small.ubm")
     assert cli("bank", "add", "new.bank", "other.spk", "--ubm", "small.ubm").status == 0
     assert cli("bank", "list", "new.bank").out == "other\n"
-    for words in ("identify", "new.bank", VOICE), ("bank", "add", "b.bank", "new.bank"):
-        assert "new.bank: this bank is for another UBM" in cli(*words).err
+    assert "b.bank (other): this speaker was made" in cli("bank", "add", "b.bank", "new.bank").err
+    refused = cli("identify", "new.bank", VOICE, "--ubm", "b.bank")
+    assert "new.bank: this bank is for another UBM" in refused.err
 
 
 def test_a_bank_is_copied_by_adding_it(cli, files):

@@ -15,7 +15,7 @@ import pytest
 
 from pycodec import Bank, Ubm
 from pycodec.format.sections import join_sections
-from pycodec.store.ubms import BUNDLED_UBM
+from pycodec.store.ubms import BUNDLED_UBMS
 from pycodec.support import files
 from tests.audio.recordings import model, pcm, save
 from tests.cli.workspace import WRITERS, fill
@@ -47,7 +47,7 @@ for fault in "full", "SIGINT", "SIGTERM", "SIGHUP", "SIGKILL":
 def filled(tmp_path_factory):
     folder = tmp_path_factory.mktemp("faults")
     assert fill(folder, NAMES, copies=10) == 0
-    shutil.copy(BUNDLED_UBM, folder / "bundled.ubm")
+    shutil.copy(BUNDLED_UBMS[0], folder / "bundled.ubm")
     (folder / "out").mkdir()
     return folder
 
@@ -131,7 +131,7 @@ def test_not_even_force_replaces_an_input(here, cli, command):
 def test_a_ubm_can_be_recalibrated_in_place(here, cli):
     words = WRITERS["calibrate"].replace("out/a.ubm", "bundled.ubm --ubm bundled.ubm --force").split()
     assert cli(*words).status == 0
-    assert Path("bundled.ubm").read_bytes() != BUNDLED_UBM.read_bytes()
+    assert Path("bundled.ubm").read_bytes() != BUNDLED_UBMS[0].read_bytes()
 
 
 def test_an_empty_bank_is_an_error_that_names_its_cause(here, cli):

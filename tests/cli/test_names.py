@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pycodec
-from pycodec.support.files import name_of_stem, named_path
 from pycodec.support.limits import MAX_NAME_BYTES
+from pycodec.support.names import name_of_stem, named_path
 from tests.cli.workspace import fill
 
 NAMES = [

@@ -5,8 +5,9 @@ import subprocess
 
 import pytest
 
-from pycodec.device import carriers, drive
+from pycodec.device import drive
 from pycodec.device.image import read_image
+from pycodec.format import carriers
 from tests.csrc.targets import QEMU, call, require
 from tests.device.flash_server import START, FlashServer
 

@@ -6,10 +6,10 @@ import pytest
 
 from pycodec import Ubm, adapt, encode, enroll
 from pycodec.codec.speaker import levels_needed
-from pycodec.device.carriers import SUFFIXES
 from pycodec.device.image import Image, describe_image, is_image, read_image
 from pycodec.errors import FormatError, LimitError, PycodecError
-from pycodec.store.ubms import BUNDLED_UBM
+from pycodec.format.carriers import SUFFIXES
+from pycodec.store.ubms import BUNDLED_UBMS
 from tests.csrc.targets import call, require
 from tests.device.image_vectors import FOLDER, patched, small_speaker, small_ubm
 
@@ -175,7 +175,7 @@ def test_an_output_is_replaced_only_with_force(make_image, tmp_path):
 
 
 def test_the_bundled_ubm_with_both_codecs(cli, tmp_path):
-    ubm, clip = Ubm.default(), BUNDLED_UBM.with_name("clips") / "ljspeech-enroll.wav"
+    ubm, clip = Ubm.default(), BUNDLED_UBMS[0].with_name("clips") / "ljspeech-enroll.wav"
     (tmp_path / "a.spk").write_bytes(enroll(clip, ubm, size=512))
     (tmp_path / "b.spk").write_bytes(encode(adapt(ubm, ubm.features(clip)), ubm, bits=2))
     facts = cli("image", tmp_path, "-o", tmp_path / "out.bin", "--json").json

@@ -16,7 +16,7 @@ import pytest
 from pycodec import Bank, Gmm, Ubm, encode
 from pycodec.errors import FormatError, PycodecError, WrongUbmError
 from pycodec.model.priors import priors_from_models
-from pycodec.store import bank as bank_module
+from pycodec.store import bank_file, bank_schema
 from tests.device.image_vectors import small_speaker, small_ubm
 from tests.store.bank_vectors import FOLDER
 
@@ -169,7 +169,7 @@ def test_writers_take_turns(tmp_path):
 
 
 def test_a_writer_gives_up_on_a_bank_that_stays_locked(bank, monkeypatch):
-    monkeypatch.setattr(bank_module, "WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(bank_file, "WAIT_SECONDS", 0.01)
     with closing(sqlite3.connect(bank.path)) as other, pytest.raises(PycodecError, match="locked"):
         other.execute("BEGIN IMMEDIATE")
         bank.remove("alice")
@@ -219,7 +219,7 @@ def test_a_bank_that_cannot_be_written_still_opens(bank):
 @pytest.mark.parametrize(
     ("script", "cause"),
     [
-        ("PRAGMA user_version = 2; DROP TABLE ubm", "newer format version, 2"),
+        ("PRAGMA user_version = 3; DROP TABLE ubm", "newer format version, 3"),
         ("PRAGMA application_id = 0", "not a pycodec bank"),
         ("CREATE TRIGGER t AFTER INSERT ON slots BEGIN SELECT 1; END", "invalid bank"),
         ("DELETE FROM ubm", "invalid bank"),
@@ -254,7 +254,7 @@ def test_the_vector_reads_as_the_format_page_says():
     )
     with Bank(FOLDER / "small.bank", Ubm.load(FOLDER / "small.ubm")) as bank:
         assert {"ubm_id": bank.ubm_id, "speakers": {k: v.hex() for k, v in bank.items()}} == expected
-    assert all(f"{statement};" in page for statement in bank_module.SCHEMA)
+    assert all(f"{statement};" in page for statement in bank_schema.SCHEMAS[1])
     query = next(line for line in page.splitlines() if line.startswith("SELECT"))
     with closing(sqlite3.connect(FOLDER / "small.bank")) as plain:
         for name, data in expected["speakers"].items():

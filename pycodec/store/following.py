@@ -1,0 +1,127 @@
+"""Tells a program that holds speakers in memory what has changed where they are kept."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from pycodec.errors import PycodecError
+from pycodec.model.ubm import Ubm
+from pycodec.store.bank import Bank
+from pycodec.store.bank_file import is_bank
+from pycodec.store.bank_schema import seal_of
+from pycodec.store.collection import SpeakerFiles, shared_ubm
+from pycodec.store.ubms import UbmLike, as_ubm
+
+Entry = tuple[str, bytes]
+# Past this many new speakers, one pass over the bank is quicker than a search for each.
+_MOST_SEARCHES = 4096
+
+
+@dataclass(frozen=True)
+class Change:
+    """A replaced speaker is both `gone` and `new`. With another UBM or calibration, all are."""
+
+    source: Mapping[str, bytes]
+    ubm: Ubm
+    gone: set[str]
+    new: list[Entry]
+
+
+class Follower(Protocol):
+    """Threads must take turns with one."""
+
+    def update(self, apply: Callable[[Change], None]) -> None:
+        """Passes on any change since the last call. If `apply` raises, the next call offers it again."""
+
+    def confirm(self, names: Iterable[str]) -> bool:
+        """Whether an answer may name these speakers. If not, the next update has the change."""
+
+
+def follow(speakers: Mapping[str, bytes] | str | os.PathLike[str], ubm: UbmLike) -> Follower:
+    if isinstance(speakers, Bank):
+        return _BankFollower(speakers.reopened(ubm))
+    if isinstance(speakers, Mapping):
+        return _Snapshot(speakers, as_ubm(ubm, speakers.values()))
+    if is_bank(speakers):
+        return _BankFollower(Bank(speakers, ubm))
+    return _FolderFollower(Path(speakers).absolute(), None if ubm is None else as_ubm(ubm))
+
+
+class _Snapshot:
+    def __init__(self, speakers: Mapping[str, bytes], ubm: Ubm) -> None:
+        self._pending: Change | None = Change(speakers, ubm, set(), list(speakers.items()))
+
+    def update(self, apply: Callable[[Change], None]) -> None:
+        if self._pending:
+            apply(self._pending)
+            self._pending = None
+
+    def confirm(self, names: Iterable[str]) -> bool:
+        return True
+
+
+class _BankFollower:
+    """Asking a bank whether it has changed is quick, so that is done before every answer."""
+
+    def __init__(self, bank: Bank) -> None:
+        self._bank = bank
+        self._revision: object = None
+        self._ubm_file = b""
+        self._seals: dict[str, int] = {}
+
+    def update(self, apply: Callable[[Change], None]) -> None:
+        # Taken first, so that a commit during the reads below is seen next time.
+        revision = self._bank.revision()
+        if revision == self._revision:
+            return
+        ubm = self._bank.ubm
+        stored = self._bank.seals()
+        held = self._seals if ubm.data == self._ubm_file else {}
+        seals = {name: seal for name, seal in stored.items() if held.get(name) == seal}
+        gone = self._seals.keys() - seals.keys()
+        new = self._fetch(stored.keys() - seals.keys())
+        apply(Change(self._bank, ubm, gone, new))
+        self._seals = seals | {name: seal_of(name, data) for name, data in new}
+        self._ubm_file = ubm.data
+        self._revision = revision
+
+    def _fetch(self, names: set[str]) -> list[Entry]:
+        if len(names) > _MOST_SEARCHES:
+            return [(name, data) for name, data in self._bank.items() if name in names]
+        return [(name, data) for name in sorted(names) if (data := self._bank.get(name))]
+
+    def confirm(self, names: Iterable[str]) -> bool:
+        return True
+
+
+class _FolderFollower:
+    """Looking at every file would take longer than a query, so only those in an answer are read again."""
+
+    def __init__(self, path: Path, ubm: Ubm | None) -> None:
+        self._path = path
+        self._given_ubm = ubm
+        self._source: SpeakerFiles | None = None
+        self._files: dict[str, bytes] = {}
+
+    def update(self, apply: Callable[[Change], None]) -> None:
+        if self._source is not None:
+            return
+        shared = shared_ubm([self._path], self._given_ubm)
+        source = SpeakerFiles(self._path, shared)
+        files = dict(source)
+        apply(Change(source, shared.ubm, set(self._files), list(files.items())))
+        self._source = source
+        self._files = files
+
+    def confirm(self, names: Iterable[str]) -> bool:
+        if not all(map(self._is_unchanged, names)):
+            self._source = None
+        return self._source is not None
+
+    def _is_unchanged(self, name: str) -> bool:
+        try:
+            return self._source is not None and self._source[name] == self._files[name]
+        except (KeyError, PycodecError, OSError):
+            return False
