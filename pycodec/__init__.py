@@ -21,6 +21,7 @@ __all__ = [
     "Identifier",
     "LimitError",
     "PycodecError",
+    "RawAudio",
     "Scorer",
     "Scores",
     "TooLittleSpeechError",
@@ -49,6 +50,7 @@ _HOMES = {
     "Identifier": "pipeline.identification",
     "LimitError": "errors",
     "PycodecError": "errors",
+    "RawAudio": "corpus.sources",
     "Scorer": "pipeline.scorer",
     "Scores": "pipeline.scorer",
     "TooLittleSpeechError": "errors",
@@ -69,6 +71,7 @@ if TYPE_CHECKING:
     from pycodec.api.enrolment import Enroller, enroll
     from pycodec.api.training import train
     from pycodec.api.ubm import Ubm
+    from pycodec.corpus.sources import RawAudio
     from pycodec.errors import (
         AudioError,
         FormatError,

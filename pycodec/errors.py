@@ -31,6 +31,7 @@ class Remedy(Enum):
     OVERWRITE_FLASH = auto()
     REPLACE = auto()
     RUN_COMMANDS = auto()
+    STATE_THE_FORMAT = auto()
     USE_ANOTHER_FILE = auto()
     USE_BITS = auto()
     USE_PROXY = auto()

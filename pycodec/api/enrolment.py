@@ -1,6 +1,5 @@
 """Speech to a speaker file: from recordings, or as audio arrives."""
 
-import os
 from collections.abc import Iterable, Sequence
 from functools import partial
 from numbers import Real
@@ -8,7 +7,7 @@ from typing import Any
 
 from pycodec.codec.speaker import Codec
 from pycodec.corpus.listing import find_utterances
-from pycodec.corpus.sources import Source
+from pycodec.corpus.sources import Source, is_on_disk
 from pycodec.errors import PycodecError
 from pycodec.model.frontend import seconds
 from pycodec.model.ubm import Ubm
@@ -22,7 +21,7 @@ def _sources(audio: Any, ubm: Ubm) -> Iterable[Source]:
     # Samples, and (samples, rate), may be lists too.
     several = isinstance(audio, list | tuple) and not any(isinstance(item, Real | None) for item in audio)
     for source in audio if several else [audio]:
-        if isinstance(source, str | os.PathLike):
+        if is_on_disk(source):
             yield from (found.source for found in find_utterances([source], features=ubm.frontend is None))
         else:
             yield source
@@ -48,7 +47,7 @@ def enroll(
     """Makes a speaker file, of at most 512 bytes by default.
 
     Args:
-        audio: A file, a folder, (samples, rate), features, or a list of those.
+        audio: A path, a file's bytes, an open file, (samples, rate), features, or a list of those.
         ubm: A UBM or its path; by default, the bundled one.
         channel: Which channel to use, from 1, where they differ.
         size: The compact codec, with a file of at most this many bytes.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pycodec.api.ubm import Ubm, public_ubm
 from pycodec.corpus.listing import find_utterances
+from pycodec.corpus.sources import RawAudio
 from pycodec.errors import Failure, TooLittleSpeechError
 from pycodec.model.frontend import FrontEnd
 from pycodec.support.files import PathLike
@@ -23,7 +24,7 @@ def _warn_or_raise(error: Failure) -> None:
 
 
 def train(
-    audio: PathLike | Iterable[PathLike],
+    audio: PathLike | RawAudio | Iterable[PathLike | RawAudio],
     preset: str = "device",
     *,
     components: int | None = None,
@@ -64,6 +65,6 @@ def train(
         preset, components, frontend, rate=rate, normalise=normalise, rasta=rasta, detect=detect
     )
     plan = Plan(system, simulate, seed, Path(checkpoint) if checkpoint else None, feature_mapping)
-    utterances = find_utterances([audio] if isinstance(audio, str | os.PathLike) else audio)
+    utterances = find_utterances([audio] if isinstance(audio, str | os.PathLike | RawAudio) else audio)
     with open_workers(jobs, scheduler, progress=True) as workers:
         return public_ubm(train_on(utterances, plan, workers, _warn_or_raise).ubm)

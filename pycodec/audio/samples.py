@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import chain, islice
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from pycodec.audio.decoding import BLOCK_SAMPLES, AudioFile, Block, Samples
 from pycodec.audio.level import Level, extremes
-from pycodec.errors import AudioError, LimitError, Remedy
-from pycodec.support.limits import MAX_AUDIO_CHANNELS, MAX_AUDIO_HOURS, SAMPLE_RATES
+from pycodec.errors import AudioError, Remedy
+from pycodec.support.limits import check_channels, check_duration, check_sample_rate
 
 Pcm = NDArray[np.int16]
 
@@ -73,11 +73,10 @@ def as_float(samples: ArrayLike) -> Samples:
 
 
 def check_rate(rate: object, high_hz: int) -> int:
-    if not isinstance(rate, Real) or not SAMPLE_RATES[0] <= float(rate) <= SAMPLE_RATES[1]:
-        raise LimitError("the sample rate is {!r}; the limit is {} to {} Hz".format(rate, *SAMPLE_RATES))
-    if float(rate) < 2 * high_hz:
+    hertz = check_sample_rate(rate)
+    if hertz < 2 * high_hz:
         raise AudioError(f"sampled at {rate} Hz, so narrower than the UBM's band, which reaches {high_hz} Hz")
-    return round(float(rate))
+    return round(hertz)
 
 
 def _swings(block: Block) -> NDArray[np.float64]:
@@ -118,8 +117,7 @@ class Converter:
         source_rate, target_rate = self._rates
         if not len(samples):
             return np.empty(0, np.int16)
-        if self.samples + len(samples) > MAX_AUDIO_HOURS * 3600 * source_rate:
-            raise LimitError(f"over {MAX_AUDIO_HOURS} hours of audio, which is the limit")
+        check_duration((self.samples + len(samples)) / source_rate)
         scaled, peak = self._level.scaled(samples, FULL_SCALE)
         self.samples += len(samples)
         self._count_clipping(scaled if peak >= _CLIPPED_LEVEL else None)
@@ -167,8 +165,7 @@ class PcmReader:
             return iter(())
         available = len(head[0][0])
         check_rate(head[0][1], self._high_hz)
-        if available > MAX_AUDIO_CHANNELS:
-            raise LimitError(f"{available} channels; the limit is {MAX_AUDIO_CHANNELS}")
+        check_channels(available)
         if chosen is None and available > 1:
             head += islice(blocks, 1)
             chosen = 1 + _talker_channel(chain(head, blocks))

@@ -10,7 +10,7 @@ import argparse
 from dataclasses import asdict
 from pathlib import Path
 
-from pycodec.cli.options import add_channel, add_false_accept, add_ubm
+from pycodec.cli.options import add_channel, add_false_accept, add_ubm, audio_of
 from pycodec.cli.output import add_json, report, table
 from pycodec.pipeline.identification import DEFAULT_TOP, identify
 
@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     found = identify(
         args.bank,
-        args.audio,
+        audio_of(args, args.audio),
         args.ubm,
         false_accept=args.false_accept,
         top=args.top,

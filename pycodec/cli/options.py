@@ -18,6 +18,7 @@ from pycodec.support.files import same_file
 if TYPE_CHECKING:
     from pycodec.codec.speaker import Codec
     from pycodec.corpus.listing import Utterance
+    from pycodec.corpus.sources import RawAudio
     from pycodec.support.workers import Workers
 
 
@@ -78,9 +79,19 @@ def codec_of(args: argparse.Namespace) -> "Codec":
 
 
 def add_channel(parser: argparse.ArgumentParser) -> None:
+    """How to read the audio: --channel and --raw. Pass each path through `audio_of`."""
     parser.add_argument(
         "--channel", type=int, metavar="N", help="which channel to use, from 1, where they differ"
     )
+    parser.add_argument(
+        "--raw", metavar="FORMAT", help="the encoding and rate of audio with no header, such as s16le:16000"
+    )
+
+
+def audio_of(args: argparse.Namespace, path: Path) -> "Path | RawAudio":
+    from pycodec.corpus.sources import RawAudio
+
+    return path if args.raw is None else RawAudio(path, args.raw)
 
 
 def add_recordings(parser: argparse.ArgumentParser) -> None:
@@ -101,7 +112,8 @@ def utterances_of(
     from pycodec.corpus.listing import find_utterances
 
     features = ubm is not None and ubm.frontend is None
-    found = find_utterances(paths, channel=args.channel, run_commands=args.run_commands, features=features)
+    audio = [audio_of(args, path) for path in paths]
+    found = find_utterances(audio, channel=args.channel, run_commands=args.run_commands, features=features)
     if (output := getattr(args, "output", None)) and output.is_file():
         places = {getattr(one.source, "path", "") for one in found}
         if any(place and same_file(place, output) for place in places):

@@ -22,6 +22,7 @@ ADVICE = {
     Remedy.OVERWRITE_FLASH: "pass --force to replace what is there",
     Remedy.REPLACE: "pass --force to replace it",
     Remedy.RUN_COMMANDS: "pass --run-commands to run it",
+    Remedy.STATE_THE_FORMAT: "state its format with --raw, such as --raw s16le:16000",
     Remedy.USE_ANOTHER_FILE: "use another --file-id, or `pycodec card erase` first",
     Remedy.USE_BITS: "use --bits",
     Remedy.USE_PROXY: "use --route proxy",

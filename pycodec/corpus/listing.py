@@ -1,16 +1,17 @@
 """Finds recordings, and whose they are, in folders, archives and Kaldi data directories."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol, TypeVar
 
 from pycodec.audio.decoding import AudioFile
-from pycodec.corpus.sources import StoredFeatures, sources_in_file
+from pycodec.corpus.sources import RawAudio, StoredFeatures, sources_in_file
 from pycodec.errors import AudioError, PycodecError
 from pycodec.interop.features import FEATURE_SUFFIXES
 from pycodec.model.gmm import Frames
-from pycodec.support.extensions import AUDIO_SUFFIXES
+from pycodec.support.extensions import AUDIO_SUFFIXES, HEADERLESS_SUFFIXES
 from pycodec.support.files import PathLike, visible_files
 
 
@@ -48,21 +49,44 @@ def _in_file(path: Path, under: Path) -> Iterator[Utterance]:
         yield Utterance("/".join([*folders, key]), folders[0] if folders else key, source)
 
 
-def _in_folder(folder: Path, run_commands: bool, features: bool) -> Iterable[Utterance]:
-    lists = {name for name in ("wav.scp", "feats.scp", "utt2spk") if (folder / name).is_file()}
-    if "wav.scp" in lists or lists == {"feats.scp", "utt2spk"}:
+def _is_data_directory(folder: Path) -> bool:
+    if (folder / "wav.scp").is_file():
+        return True
+    return (folder / "feats.scp").is_file() and (folder / "utt2spk").is_file()
+
+
+def _files_in(folder: Path, raw: str | None) -> list[Path]:
+    suffixes = AUDIO_SUFFIXES | FEATURE_SUFFIXES
+    if raw:
+        suffixes |= HEADERLESS_SUFFIXES
+    # Where there are only headerless files, each goes on to say that it needs a format.
+    paths = list(visible_files(folder, suffixes)) or list(visible_files(folder, HEADERLESS_SUFFIXES))
+    # An scp beside its archive would list every recording twice.
+    with_archives = {path.parent for path in paths if path.suffix.lower() == ".ark"}
+    return [path for path in paths if path.suffix.lower() != ".scp" or path.parent not in with_archives]
+
+
+def _at_path(path: Path, raw: str | None, run_commands: bool, features: bool) -> list[Utterance]:
+    path.stat()  # raises if it is missing
+    if not path.is_dir():
+        return list(_in_file(path, path.parent))
+    if _is_data_directory(path):
         from pycodec.corpus.kaldi_data import read_data_directory
 
-        return (Utterance(*entry) for entry in read_data_directory(folder, run_commands, features))
-    # An scp beside its archive would list every recording twice.
-    paths = list(visible_files(folder, AUDIO_SUFFIXES | set(FEATURE_SUFFIXES)))
-    archives = {path.parent for path in paths if path.suffix.lower() == ".ark"}
-    paths = [path for path in paths if path.suffix.lower() != ".scp" or path.parent not in archives]
-    return (utterance for path in paths for utterance in _in_file(path, folder))
+        found = [Utterance(*entry) for entry in read_data_directory(path, run_commands, features)]
+    else:
+        found = [utterance for file in _files_in(path, raw) for utterance in _in_file(file, path)]
+    return [replace(utterance, corpus=str(path)) for utterance in found]
+
+
+def _read_as(utterance: Utterance, channel: int | None, raw: str | None) -> Utterance:
+    if not isinstance(utterance.source, AudioFile) or (channel is None and raw is None):
+        return utterance
+    return replace(utterance, source=replace(utterance.source, channel=channel, raw=raw))
 
 
 def find_utterances(
-    paths: Iterable[PathLike],
+    paths: Iterable[PathLike | RawAudio],
     *,
     channel: int | None = None,
     run_commands: bool = False,
@@ -73,21 +97,16 @@ def find_utterances(
     A Kaldi data directory gives its feats.scp if `features` are preferred, and otherwise its audio.
     """
     found: list[Utterance] = []
-    for path in map(Path, paths):
-        path.stat()
-        if path.is_dir():
-            more = [replace(one, corpus=str(path)) for one in _in_folder(path, run_commands, features)]
-        else:
-            more = list(_in_file(path, path.parent))
-        if not more:
-            raise AudioError(f"{path}: holds no audio or feature files")
-        found += more
-    if channel is None:
-        return found
-    return [
-        replace(u, source=replace(u.source, channel=channel)) if isinstance(u.source, AudioFile) else u
-        for u in found
-    ]
+    for given in paths:
+        raw = given.format if isinstance(given, RawAudio) else None
+        place = given.audio if isinstance(given, RawAudio) else given
+        if not isinstance(place, str | os.PathLike):
+            raise AudioError(f"a corpus is given by its paths, not as {type(place).__name__}")
+        utterances = _at_path(Path(place), raw, run_commands, features)
+        if not utterances:
+            raise AudioError(f"{place}: holds no audio or feature files")
+        found += [_read_as(utterance, channel, raw) for utterance in utterances]
+    return found
 
 
 class _HasSpeaker(Protocol):

@@ -62,7 +62,7 @@ def verify(
     false_accept: float = DEFAULT_FALSE_ACCEPT,
     channel: int | None = None,
 ) -> Decision:
-    """`speaker` is a speaker file or its path. `audio` is a path, (samples, rate), or features.
+    """`speaker` is a speaker file or its path. `audio` is a file in any form, (samples, rate) or features.
 
     Example:
         if pycodec.verify("alice.spk", "attempt.wav", false_accept=0.001):

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import pycodec
-from pycodec.audio import decoding
+from pycodec.audio import decoding, seekable
 from pycodec.audio.decoding import BLOCK_SAMPLES, AudioFile
 from pycodec.audio.samples import PcmReader
 from pycodec.corpus.listing import find_utterances
@@ -134,7 +134,9 @@ def test_offset_and_silence_do_not_matter(form):
         ((np.r_[np.zeros(800), np.nan], 8000), "NaN or infinite"),
         ((np.full((800, 2), np.inf), 8000), "NaN or infinite"),
         (np.full((100, pycodec.Ubm.default().dimensions), np.nan), "NaN or infinite"),
-        (io.BytesIO(), "must be a path"),
+        (object(), "must be a path"),
+        (b"", "audio bytes: the file is empty"),
+        (io.StringIO("text"), "binary mode"),
     ],
 )
 def test_a_bad_array_is_refused_by_cause(audio, cause):
@@ -246,7 +248,7 @@ def test_a_pipe_of_long_stereo_reads_as_its_file_does(tmp_path, pipe, name, code
 
 
 def test_an_overlong_pipe_is_refused(pipe, monkeypatch):
-    monkeypatch.setattr(decoding, "MAX_PIPED_BYTES", limits.MAX_PIPED_BYTES >> 20)
+    monkeypatch.setattr(seekable, "MAX_PIPED_BYTES", limits.MAX_PIPED_BYTES >> 20)
     with pytest.raises(LimitError, match="a pipe may bring"):
         verify(pipe(GENUINE.read_bytes()))
 

@@ -8,11 +8,11 @@ import pytest
 
 import pycodec
 from pycodec import native
-from pycodec.audio import samples as audio
 from pycodec.audio.decoding import BLOCK_SAMPLES
 from pycodec.errors import AudioError, LimitError, TooLittleSpeechError
 from pycodec.pipeline.recording import Recording
 from pycodec.pipeline.scorer import Tally
+from pycodec.support import limits
 from tests.audio.recordings import ENROLMENT, GENUINE, IMPOSTOR, model, pcm, reference, save
 
 
@@ -132,14 +132,14 @@ def test_the_longest_audio_cannot_overflow_a_tally():
     frames, chosen = Recording(ubm, GENUINE).read()
     tally = Tally(pycodec.Scorer(ubm, [model()]))
     tally.add(frames, chosen)
-    while tally.frames < audio.MAX_AUDIO_HOURS * 360_000:
+    while tally.frames < limits.MAX_AUDIO_HOURS * 360_000:
         tally.merge(tally)
     assert tally.scores().llr[0] == pytest.approx(reference().llr, abs=2 / native.Q16)
     assert tally.scores().score[0] >= ubm.threshold()
 
 
 def test_audio_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(audio, "MAX_AUDIO_HOURS", 0.001)
+    monkeypatch.setattr(limits, "MAX_AUDIO_HOURS", 0.001)
     with pytest.raises(LimitError, match="hours of audio"):
         pycodec.verify(model(), GENUINE)
     with pytest.raises(LimitError, match="hours of audio"):
