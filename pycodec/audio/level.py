@@ -7,11 +7,15 @@ import numpy as np
 from pycodec.audio.decoding import BLOCK_SAMPLES, Samples
 from pycodec.errors import AudioError
 
-_SILENT_PEAK, _QUIET_PEAK, _OVERDRIVEN_PEAK = 1e-30, 1 / 64, 2.0
+# Peaks, at full scale 1.
+_SILENT_PEAK = 1e-30
+_QUIET_PEAK = 1 / 64
+_OVERDRIVEN_PEAK = 2.0
 
 
 def extremes(samples: Samples) -> tuple[float, float]:
-    low, high = float(samples.min()), float(samples.max())
+    low = float(samples.min())
+    high = float(samples.max())
     if not np.isfinite(high - low):
         raise AudioError("the audio holds NaN or infinite samples")
     return low, high
@@ -20,7 +24,8 @@ def extremes(samples: Samples) -> tuple[float, float]:
 def _gain(peak: Any) -> Any:
     """Ordinary levels pass unchanged, so that a device given the same PCM agrees exactly."""
     ordinary = (peak < _SILENT_PEAK) | ((peak >= _QUIET_PEAK) & (peak <= _OVERDRIVEN_PEAK))
-    return 2.0 ** -np.ceil(np.log2(peak * (1 - ordinary) + ordinary))
+    octaves_too_loud = np.ceil(np.log2(np.where(ordinary, 1, peak)))
+    return 2.0**-octaves_too_loud
 
 
 class Level:
@@ -30,9 +35,13 @@ class Level:
     """
 
     def __init__(self) -> None:
-        self.offset, self.gain, self.surveyed = 0.0, 1.0, 0
+        self.offset = 0.0
+        self.gain = 1.0
+        self.surveyed = 0
         self._first: float | None = None
-        self._low, self._high, self._peak = np.inf, -np.inf, 0.0
+        self._low = np.inf
+        self._high = -np.inf
+        self._peak = 0.0
 
     @property
     def settled(self) -> bool:
@@ -42,18 +51,23 @@ class Level:
         """Takes more of the opening. Returns whether that changed the offset or the gain."""
         if self.settled or not len(samples):
             return False
-        self._first = float(samples[0]) if self._first is None else self._first
+        if self._first is None:
+            self._first = float(samples[0])
         if not self.surveyed and not samples[0]:
             samples = samples[(samples != 0).argmax() :]
             if not samples[0]:
                 return False
-        samples, before = samples[: BLOCK_SAMPLES - self.surveyed], (self.offset, self.gain)
+        before = (self.offset, self.gain)
+        samples = samples[: BLOCK_SAMPLES - self.surveyed]
         low, high = extremes(samples)
-        low, high = self._low, self._high = min(low, self._low), max(high, self._high)
+        self._low = min(low, self._low)
+        self._high = max(high, self._high)
         self.surveyed += len(samples)
         # The front end ignores DC, but DC must not keep a faint signal from being amplified.
-        self.offset = self._first if low * high > 0 and high - low < 2 * _QUIET_PEAK else 0.0
-        self._peak = max(high - self.offset, self.offset - low)
+        never_crosses_zero = self._low * self._high > 0
+        faint = self._high - self._low < 2 * _QUIET_PEAK
+        self.offset = self._first if never_crosses_zero and faint else 0.0
+        self._peak = max(self._high - self.offset, self.offset - self._low)
         self.gain = float(_gain(self._peak))
         return (self.offset, self.gain) != before
 
@@ -63,8 +77,11 @@ class Level:
             samples = samples - np.float32(self.offset)
         low, high = extremes(samples)
         gain: Any = self.gain
-        if (peak := max(high, -low)) > self._peak:
+        peak = max(high, -low)
+        if peak > self._peak:
             if _gain(peak) != gain:
-                gain = _gain(np.maximum(np.maximum.accumulate(np.abs(samples), dtype=np.float64), self._peak))
-            self._peak, self.gain = peak, float(_gain(peak))
+                running_peak = np.maximum.accumulate(np.abs(samples), dtype=np.float64)
+                gain = _gain(np.maximum(running_peak, self._peak))
+            self._peak = peak
+            self.gain = float(_gain(peak))
         return samples * np.asarray(gain * full_scale, np.float32), peak * self.gain

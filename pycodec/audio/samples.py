@@ -11,17 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pycodec.audio.decoding import BLOCK_SAMPLES, AudioFile, Block, Samples
-from pycodec.audio.level import Level, extremes
-from pycodec.errors import AudioError, Remedy
+from pycodec.audio.level import Level
+from pycodec.audio.talkers import talker_channel, without_leaks
+from pycodec.errors import AudioError
 from pycodec.support.limits import check_channels, check_duration, check_sample_rate
 
 Pcm = NDArray[np.int16]
 
 FULL_SCALE = 32768
 _CLIPPED_LEVEL = 0.98
-_ENVELOPE_SECONDS = 0.05
-_SAME_TALKER_CORRELATION = 0.6
-_IDLE_SHARE, _PAUSE_SHARE = 0.03, 0.05
 
 
 @dataclass(frozen=True)
@@ -67,8 +65,10 @@ def as_float(samples: ArrayLike) -> Samples:
         scaled = array.astype(np.float32)
     if array.dtype.kind in "iu":
         # Python's own integers arrive as int64, and hold 16-bit samples.
-        scaled *= 1 / FULL_SCALE if array.itemsize == 8 else 2.0 ** (1 - 8 * array.itemsize)
-        scaled -= array.dtype.kind == "u"
+        bits = 16 if array.itemsize == 8 else 8 * array.itemsize
+        scaled *= 2.0 ** (1 - bits)
+    if array.dtype.kind == "u":
+        scaled -= 1  # unsigned samples rest at half of their range
     return scaled
 
 
@@ -79,55 +79,32 @@ def check_rate(rate: object, high_hz: int) -> int:
     return round(hertz)
 
 
-def _swings(block: Block) -> NDArray[np.float64]:
-    """[channels, spans]: how each channel's level moves, leaving out the pauses that they all share."""
-    samples, width = block[0], round(block[1] * _ENVELOPE_SECONDS)
-    if not (spans := samples.shape[1] // width):
-        return np.zeros((len(samples), 0))
-    extremes(samples)
-    levels = samples[:, : spans * width].reshape(len(samples), spans, width).std(2, dtype=np.float64)
-    # Steady hiss or hum has level but no swing, so it counts as a pause.
-    liveliest = (levels - levels.min(1, keepdims=True)).max(0)
-    levels = levels[:, liveliest >= _PAUSE_SHARE * liveliest.max()]
-    swings: NDArray[np.float64] = levels - levels.mean(1, keepdims=True)
-    return swings
-
-
-def _talker_channel(blocks: Iterable[Block]) -> int:
-    """The liveliest channel, provided that every other is idle or carries the same talker."""
-    products: Any = sum(swings @ swings.T for swings in map(_swings, blocks))
-    sizes = np.sqrt(products.diagonal())
-    best = int(sizes.argmax())
-    unlike = products[best] < _SAME_TALKER_CORRELATION * sizes * sizes[best]
-    if (unlike & (sizes > _IDLE_SHARE * sizes[best])).any():
-        raise AudioError(f"its {len(sizes)} channels hold different talkers", remedy=Remedy.CHOOSE_A_CHANNEL)
-    return best
-
-
 class Converter:
     """Scales and resamples mono float samples to PCM, and counts what it has seen."""
 
     def __init__(self, source_rate: int, target_rate: int, level: Level) -> None:
-        self._rates, self._level = (source_rate, target_rate), level
-        self.samples = self.clipped = 0
+        self._source_rate = source_rate
+        self._target_rate = target_rate
+        self._level = level
+        self.samples = 0
+        self.clipped = 0
         self._resampler: Any = None
         self._was_at_rail = False
 
     def convert(self, samples: Samples) -> Pcm:
-        source_rate, target_rate = self._rates
         if not len(samples):
             return np.empty(0, np.int16)
-        check_duration((self.samples + len(samples)) / source_rate)
+        check_duration((self.samples + len(samples)) / self._source_rate)
         scaled, peak = self._level.scaled(samples, FULL_SCALE)
         self.samples += len(samples)
         self._count_clipping(scaled if peak >= _CLIPPED_LEVEL else None)
-        if source_rate == target_rate:
+        if self._source_rate == self._target_rate:
             return _rounded(scaled)
         import av
 
-        self._resampler = self._resampler or av.AudioResampler("flt", "mono", target_rate)
+        self._resampler = self._resampler or av.AudioResampler("flt", "mono", self._target_rate)
         frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(scaled)[None], "flt", "mono")
-        frame.rate = source_rate
+        frame.rate = self._source_rate
         return self._resampled(frame)
 
     def _count_clipping(self, scaled: Samples | None) -> None:
@@ -140,45 +117,60 @@ class Converter:
         self._was_at_rail = bool(at_rail[-1])
 
     def flush(self) -> Pcm:
-        rest, self._resampler = self._resampled(None), None
+        rest = self._resampled(None)
+        self._resampler = None
         return rest
 
     def _resampled(self, frame: Any) -> Pcm:
         frames = self._resampler.resample(frame) if self._resampler else []
-        return _rounded(np.concatenate([np.empty(0, np.float32), *(out.to_ndarray()[0] for out in frames)]))
+        pieces = [resampled.to_ndarray()[0] for resampled in frames]
+        return _rounded(np.concatenate([np.empty(0, np.float32), *pieces]))
 
 
 def _rounded(scaled: Samples) -> Pcm:
-    return np.rint(scaled.clip(-FULL_SCALE, FULL_SCALE - 1, out=scaled), out=scaled).astype(np.int16)
+    """Works in place, so it spoils `scaled`."""
+    scaled.clip(-FULL_SCALE, FULL_SCALE - 1, out=scaled)
+    np.rint(scaled, out=scaled)
+    return scaled.astype(np.int16)
+
+
+def _one_channel(blocks: Iterable[Block], channel: int) -> Iterator[Block]:
+    return ((samples[channel], rate) for samples, rate in blocks)
 
 
 class PcmReader:
     """Iterates over one recording as PCM."""
 
     def __init__(self, audio: AudioFile | AudioArray, rate: int, high_hz: int = 0) -> None:
-        self._audio, self._rate, self._high_hz = audio, rate, high_hz
+        self._audio = audio
+        self._rate = rate
+        self._high_hz = high_hz
         self.converter = Converter(rate, rate, Level())
 
     def _mono(self, read: Callable[[], Iterator[Block]]) -> Iterator[Block]:
-        blocks, chosen = read(), self._audio.channel
-        if not (head := list(islice(blocks, 1))):
+        blocks = read()
+        head = list(islice(blocks, 2))
+        if not head:
             return iter(())
-        available = len(head[0][0])
-        check_rate(head[0][1], self._high_hz)
-        check_channels(available)
-        if chosen is None and available > 1:
-            head += islice(blocks, 1)
-            chosen = 1 + _talker_channel(chain(head, blocks))
-            if len(head) > 1:
-                head, blocks = [], read()
-        elif chosen is None:
-            chosen = 1
-        elif not (isinstance(chosen, Integral) and 1 <= chosen <= available):
-            raise AudioError(f"there is no channel {chosen!r}: they count from 1, and it has {available}")
-        return ((samples[chosen - 1], rate) for samples, rate in chain(head, blocks))
+        first_samples, source_rate = head[0]
+        channels = len(first_samples)
+        check_rate(source_rate, self._high_hz)
+        check_channels(channels)
+        chosen = self._audio.channel
+        if chosen is not None and not (isinstance(chosen, Integral) and 1 <= chosen <= channels):
+            raise AudioError(f"there is no channel {chosen!r}: they count from 1, and it has {channels}")
+        blocks = chain(head, blocks)
+        if channels == 1:
+            return _one_channel(blocks, 0)
+        if chosen is not None:
+            return without_leaks(blocks, chosen - 1)
+        talker = talker_channel(blocks)
+        # A recording of one block need not be decoded again.
+        return _one_channel(head if len(head) == 1 else read(), talker)
 
     def __iter__(self) -> Iterator[Pcm]:
-        level, waiting = Level(), list[Samples]()
+        level = Level()
+        waiting: list[Samples] = []  # until the opening has set the level
         with self._audio.opened() as read:
             for number, (samples, rate) in enumerate(self._mono(read)):
                 if not number:
