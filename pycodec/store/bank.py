@@ -220,6 +220,7 @@ class Bank(Mapping[str, bytes]):
 
         The first fault raises, unless there is a `complain` to report each one to.
         """
+        self._file.check_open()
         report = complain or give_up
         try:
             # On a handle of its own, so that this one's readers are not kept waiting.

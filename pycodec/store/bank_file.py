@@ -74,16 +74,19 @@ class BankFile:
         return Path(f"{os.path.realpath(self.absolute_path)}-journal").exists()
 
     def prepare_new(self) -> bool:
-        """Makes an empty file if there is none, and says whether the file may still lack its tables."""
+        """Makes an empty file if there is none, and says whether the file is empty."""
         with _CREATING, suppress(FileExistsError):
             target = os.path.realpath(self.path) if self.path.is_symlink() else self.path
             os.close(os.open(target, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-        if self._status().st_size == 0:
+        if self._status().st_size and self.has_journal():
+            # Any read undoes what a killed writer left, which may empty the file.
+            with closing(self._connect()) as connection, self._database_errors():
+                connection.execute("PRAGMA page_count")
+        is_empty = self._status().st_size == 0
+        if is_empty:
             # A journal gets its database's permissions.
             self.absolute_path.chmod(0o600)
-            return True
-        # Undoing a journal that a killed writer left may empty the file.
-        return self.has_journal()
+        return is_empty
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:

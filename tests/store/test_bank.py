@@ -1,6 +1,8 @@
+import itertools
 import json
 import os
 import random
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -247,38 +249,74 @@ def test_other_files_are_never_taken_over(tmp_path):
     assert len(list(tmp_path.iterdir())) == 2
 
 
-def test_the_vector_reads_as_the_format_page_says():
-    expected, page = (
-        json.loads((FOLDER / "expected.json").read_text()),
-        (FOLDER / "../../BANK.md").read_text(),
-    )
-    with Bank(FOLDER / "small.bank", Ubm.load(FOLDER / "small.ubm")) as bank:
+@pytest.mark.parametrize(("vector", "version"), [("small.bank", 1), ("carried.bank", 2)])
+def test_the_vectors_read_as_the_format_page_says(vector, version):
+    expected = json.loads((FOLDER / "expected.json").read_text())
+    page = (FOLDER / "../../BANK.md").read_text()
+    with Bank(FOLDER / vector) as bank:
         assert {"ubm_id": bank.ubm_id, "speakers": {k: v.hex() for k, v in bank.items()}} == expected
-    assert all(f"{statement};" in page for statement in bank_schema.SCHEMAS[1])
+        assert bank.describe()["version"] == version and bank.check() == 2
+    assert all(f"{statement};" in page for statement in bank_schema.SCHEMAS[version])
     query = next(line for line in page.splitlines() if line.startswith("SELECT"))
-    with closing(sqlite3.connect(FOLDER / "small.bank")) as plain:
+    with closing(sqlite3.connect(FOLDER / vector)) as plain:
         for name, data in expected["speakers"].items():
             assert plain.execute(query, (name,)).fetchone()[0].hex() == data
 
 
-def test_damage_never_passes_as_another_speaker(tmp_path):
-    """SQLite has no checksums, so a flip may hide a speaker. It cannot change one, since each has its own."""
+def test_an_older_bank_keeps_its_ubm_once_it_has_been_given_it(tmp_path):
+    ubm = Ubm.load(FOLDER / "small.ubm")
+    assert Ubm.load(FOLDER / "carried.bank").data == ubm.data
+    path = shutil.copy(FOLDER / "small.bank", tmp_path)
+    with pytest.raises(WrongUbmError, match="does not carry"):
+        Ubm.load(path)
+    with Bank(path, ubm) as bank:
+        bank.add({"bob": bank["alice"]})
+    assert Ubm.load(path).data == ubm.data
+
+
+def test_a_flipped_bit_never_hides_or_changes_a_speaker_silently(tmp_path):
     whole, path = (FOLDER / "small.bank").read_bytes(), tmp_path / "damaged.bank"
     ubm = Ubm.load(FOLDER / "small.ubm")
     with Bank(FOLDER / "small.bank") as bank:
-        truth = set(bank.items())
+        truth = dict(bank)
     flips = (
         whole[:at] + bytes([byte ^ 1 << at % 8]) + whole[at + 1 :] for at, byte in enumerate(whole) if byte
     )
+    readers = lambda bank: dict(bank.items()), lambda bank: {name: bank.get(name) for name in truth}
     refused = 0
     for data in (*flips, *(whole[:size] for size in range(0, len(whole), 4000))):
         path.write_bytes(data)
-        try:
-            with Bank(path, ubm) as bank:
-                found = set(bank.items())
-            for _, file in found:
-                ubm.core.check_speaker(file)
-            assert found <= truth
-        except PycodecError:
-            refused += 1
-    assert refused > 500
+        for read in readers:
+            try:
+                with Bank(path, ubm) as bank:
+                    found = read(bank)
+                for file in filter(None, found.values()):
+                    ubm.core.check_speaker(file)
+                assert found == truth
+            except PycodecError:
+                refused += 1
+    assert refused > 1000
+
+
+def test_nor_does_one_in_an_index_of_several_pages(tmp_path):
+    names = [f"{number:03} " + "x" * 150 for number in range(400)]
+    with Bank(tmp_path / "a.bank", UBM, create=True) as bank:
+        bank.add(dict.fromkeys(names, FILES[0]))
+    with closing(sqlite3.connect(bank.path)) as plain:
+        (root,) = plain.execute("SELECT rootpage FROM sqlite_master WHERE name = 'speakers'").fetchone()
+    whole, page = bank.path.read_bytes(), 16384
+    leaf = whole.index(names[200].encode()) // page * page
+    start = (root - 1) * page
+    places = [*range(start, start + 20), *range(leaf, leaf + 12)]
+    dividers = [at for name in names if (at := whole.find(name[:5].encode(), start, start + page)) > 0]
+    places += range(dividers[0] - 12, dividers[0] + 3)
+    refused = 0
+    for at, bit in itertools.product(places, (1, 2, 16)):
+        bank.path.write_bytes(whole[:at] + bytes([whole[at] ^ bit]) + whole[at + 1 :])
+        for read in list, lambda opened: [name for name in names if name in opened]:
+            try:
+                with Bank(bank.path) as opened:
+                    assert read(opened) == names
+            except FormatError:
+                refused += 1
+    assert refused > 100
