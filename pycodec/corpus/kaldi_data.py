@@ -16,7 +16,7 @@ from pycodec.support.text import SEGMENTS, UTT2SPK, WAV_SCP, Column, read_table
 
 def _rows(path: Path, columns: Sequence[Column]) -> Iterator[tuple[int, tuple[Any, ...]]]:
     first_lines: dict[str, int] = {}
-    for line, row in read_table(path, columns, rest=len(columns) == 2):
+    for line, row in read_table(path, columns, rest=columns is WAV_SCP):
         if first_lines.setdefault(row[0], line) != line:
             raise FormatError(f"{path}: line {line}: {row[0]!r} is also on line {first_lines[row[0]]}")
         yield line, row

@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pycodec.errors import FormatError, PycodecError
-from pycodec.evaluate.trials import LABEL, MODEL, SEGMENT, SIDE, Trials, collect_pairs
+from pycodec.evaluate.trials import MODEL, SCORE, SCORED_AND_LABELLED, SEGMENT, SIDE, Trials, collect_pairs
 from pycodec.support.files import PathLike, replacing
 from pycodec.support.ids import bare_id
-from pycodec.support.text import Column, number, quote, read_table
+from pycodec.support.text import quote, read_table
 
-SCORE = Column("score", "scores?|llr|similarity", number)
-_ORDERS = [(MODEL, SEGMENT, SCORE), (SCORE, MODEL, SEGMENT), (MODEL, SEGMENT, SCORE, LABEL)]
+_ORDERS = [(MODEL, SEGMENT, SCORE), (SCORE, MODEL, SEGMENT), *SCORED_AND_LABELLED]
 _LINES_A_WRITE = 1 << 16
 
 

@@ -48,7 +48,7 @@ def find_speakers(trials: Trials, utt2spk: PathLike | None = None) -> Speakers:
 
     models = np.array([id_node("model", name) for name in trials.models], np.intp)
     segments = np.array([id_node("id", name) for name in trials.segments], np.intp)
-    rows = read_table(utt2spk, UTT2SPK, rest=True) if utt2spk else ()
+    rows = read_table(utt2spk, UTT2SPK) if utt2spk else ()
     listed = [
         (known, node("speaker", speaker))
         for _, (utterance, speaker) in rows

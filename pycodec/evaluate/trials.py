@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from pycodec.errors import FormatError, PycodecError
 from pycodec.support.files import PathLike
 from pycodec.support.ids import bare_id
-from pycodec.support.text import Column, read_table
+from pycodec.support.text import Column, number, read_table
 
 _LABELS = {
-    **dict.fromkeys(["target", "tgt", "tar", "genuine", "same", "true", "yes", "1", "1.0"], True),
+    **dict.fromkeys(["target", "tgt", "tar", "genuine", "same", "true", "yes", "1", "+1", "1.0"], True),
     **dict.fromkeys(["nontarget", "non", "imp", "impostor", "imposter", "different"], False),
-    **dict.fromkeys(["false", "no", "0", "0.0"], False),
+    **dict.fromkeys(["false", "no", "0", "0.0", "-1", "-1.0"], False),
 }
 
 
@@ -26,7 +26,7 @@ def _label(text: str) -> bool:
     if label is None:
         label = _LABELS.get(re.sub("(?<=non)[-_ ]", "", text.lower()))
     if label is None:
-        raise ValueError(f"the label {text!r} is not target, nontarget, 1 or 0")
+        raise ValueError(f"the label {text!r} is not target, nontarget, 1, 0 or -1")
     return label
 
 
@@ -34,7 +34,10 @@ _ID = "(id|name|file|path|utt|wav)?"
 MODEL = Column("model", f"(model|enroll?(ment)?|speaker|spk){_ID}")
 SEGMENT = Column("segment", f"(test|(test)?(seg|segment|utt|utterance)|probe|audio|file){_ID}")
 SIDE = Column("side", "side")
-LABEL = Column("label", "label|key|(target|trial)?type|(is)?target|truth|class", _label)
+LABEL = Column("label", "label|key|(target|trial)?type|(is)?target|truth|class|answer", _label)
+SCORE = Column("score", "scores?|llr|similarity", number)
+# One file can be both the trial list and the scores. The second order is SpeechBrain's.
+SCORED_AND_LABELLED = [(MODEL, SEGMENT, SCORE, LABEL), (MODEL, SEGMENT, LABEL, SCORE)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +61,8 @@ class Trials:
         return self.is_target
 
     def describe(self, trial: int) -> str:
-        model, segment = self.models[self.model_index[trial]], self.segments[self.segment_index[trial]]
+        model = self.models[self.model_index[trial]]
+        segment = self.segments[self.segment_index[trial]]
         return f"{model!r} against {segment!r}"
 
     def first_occurrences(self) -> NDArray[np.intp]:
@@ -82,7 +86,10 @@ def collect_pairs(
     """Rows of (model, segment, side, value) as unlabelled trials, their values and their line numbers."""
     models: dict[str, int] = {}
     segments: dict[str, int] = {}
-    model_index, segment_index, values, lines = array("i"), array("i"), array("d"), array("I")
+    model_index = array("i")
+    segment_index = array("i")
+    values = array("d")
+    lines = array("I")
     for line, (model, segment, side, value) in rows:
         if side and side not in ("a", "A"):
             segment = f"{bare_id(segment)}:{side.lower()}"  # the other side of a call is another speaker
@@ -96,7 +103,7 @@ def collect_pairs(
 
 def read_trials(path: PathLike, *, labelled: bool = True) -> Trials:
     """Read a Kaldi, VoxCeleb or NIST list, in file order. Unless `labelled`, it may lack labels."""
-    orders = [(MODEL, SEGMENT, LABEL), (LABEL, MODEL, SEGMENT), (MODEL, SEGMENT)]
+    orders = [(MODEL, SEGMENT, LABEL), (LABEL, MODEL, SEGMENT), (MODEL, SEGMENT), *SCORED_AND_LABELLED]
     trials, labels, lines = collect_pairs(read_table(path, (MODEL, SEGMENT, SIDE, LABEL), orders=orders))
     if not len(trials):
         raise FormatError(f"{path}: holds no trials")
@@ -105,7 +112,8 @@ def read_trials(path: PathLike, *, labelled: bool = True) -> Trials:
             raise FormatError(f"{path}: line {lines[0]}: no label; expected 'model segment target|nontarget'")
         return trials
     first = trials.first_occurrences()
-    if (conflicts := np.flatnonzero(labels != labels[first])).size:
+    conflicts = np.flatnonzero(labels != labels[first])
+    if conflicts.size:
         trial = int(conflicts[0])
         raise FormatError(
             f"{path}: line {lines[trial]}: {trials.describe(trial)} has the opposite label "

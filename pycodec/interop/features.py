@@ -128,7 +128,7 @@ def _script_entries(source: Path) -> Iterator[FeatureRef]:
 
 
 def _location(text: str) -> str:
-    """Tells a row from a title, whose words name no file."""
+    """Refuses words that name no file, such as a title's."""
     if not re.search(r"\S:\d+(\[.*\])?$|\.[A-Za-z]\w*(\[.*\])?$|^\S*/\S+$|\|$", text):
         raise ValueError(f"expected a place such as feats.ark:7, found {text[:80]!r}")
     return text

@@ -43,7 +43,7 @@ def channels_named(text: str) -> Channels:
 
 def _read_labels(path: PathLike) -> dict[str, str]:
     labels: dict[str, str] = {}
-    for line, (name, channel) in read_table(path, (_RECORDING, _CHANNEL), rest=True):
+    for line, (name, channel) in read_table(path, (_RECORDING, _CHANNEL)):
         if labels.setdefault(name, channel) != channel:
             raise FormatError(f"{path}: line {line}: {name!r} already has the channel {labels[name]!r}")
     return labels

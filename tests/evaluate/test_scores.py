@@ -42,6 +42,10 @@ def test_names_and_scores_read_back_exactly(tmp_path, model):
         "m.spk a.wav 1.5\nm b.WAV -2\n",
         "1.5 m a\n-2 m b\n",
         "m a 1.5 target\nm b -2 nontarget\n",
+        "m a 1 1.5\nm b 0 -2\n",
+        "enrol test label score\nm a 1 1.5\nm b -1 -2\n",
+        "model,segment,llr,score\nm,a,9,1.5\nm,b,8,-2\n",
+        '"V1" "V2" "V3"\n"1" "m" "a" 1.5\n"2" "m" "b" -2\n',
         "m;a;1,5\nm;b;-2\n",
         "modelid\tsegmentid\tside\tLLR\nm\ta\ta\t1.5\nm\tb\ta\t-2\n",
     ],
@@ -70,6 +74,7 @@ def test_oddities_are_counted(join):
         ("a m 1\n", "a", "no score matches a trial"),
         ("m a nan\n", "a", "missing or NaN"),
         ("m a 1\nm b high\n", "ab", "line 2: 'high' is not a number"),
+        ("model,segment,llr,similarity\nm,a,1,2\n", "a", "line 1: the score may be 'llr' or 'similarity'"),
         ("", "a", "holds no scores"),
     ],
 )

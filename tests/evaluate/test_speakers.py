@@ -38,3 +38,11 @@ def test_the_speakers_of_a_real_list(shared):
     trials = read_trials(shared / "speech/long/trials.txt")
     assert (trials.is_target.sum(), len(trials)) == (1208, 16366)
     assert find_speakers(trials, shared / "speech/long/utt2spk").count == 28
+
+
+@pytest.mark.parametrize("top", ["", "utt spk\n"])
+def test_a_third_word_in_utt2spk_is_refused(tmp_path, top):
+    (tmp_path / "trials").write_text("alice u1 target\n")
+    (tmp_path / "utt2spk").write_text(top + "u1 alice mon\n")
+    with pytest.raises(FormatError, match="expected 'utterance speaker'"):
+        find_speakers(read_trials(tmp_path / "trials"), tmp_path / "utt2spk")

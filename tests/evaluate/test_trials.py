@@ -23,9 +23,13 @@ def read(tmp_path):
         "ann x/1.wav target\nbo x/1.wav nontarget\n",
         "1 ann x/1.wav\n0 bo x/1.wav\n",
         "modelid\tsegmentid\tside\ttargettype\tgender\nann\tx/1.wav\ta\ttarget\tf\nbo\tx/1.wav\ta\tnontarget\t\n",
-        "Speaker trial list\nann x/1.wav TARGET\nbo x/1.wav Non-Target\n",
+        "# Speaker trial list\nann x/1.wav TARGET\nbo x/1.wav Non-Target\n",
         "Test file;Label;Model ID\nx/1.wav;TRUE;ann\nx/1.wav;FALSE;bo\n",
         "model,segment,answer\nann,x/1.wav,tgt\nbo,x/1.wav,imp\n",
+        "ann x/1.wav 1\nbo x/1.wav -1\n",
+        "+1 ann x/1.wav\n-1 bo x/1.wav\n",
+        "ann x/1.wav 1 0.75\nbo x/1.wav 0 -0.25\n",
+        '"model" "segment" "label"\n"1" "ann" "x/1.wav" TRUE\n"2" "bo" "x/1.wav" FALSE\n',
         "model segment target\nann x/1.wav 1\nbo x/1.wav 0\n",
     ],
 )
@@ -59,6 +63,7 @@ def test_labels_are_optional_only_on_request(read, text):
     [
         ("\n", "holds no trials"),
         ("ann one targt\nbo two target\n", "line 1: the label 'targt'"),
+        ("alice monday maybe\nbo friday target\ncy sunday nontarget\n", "line 1: the label 'maybe'"),
         ("a b maybe\n", "line 1: the label 'maybe'"),
         ("a b\na c target\na d target\n", "line 1: expected 'model segment label'"),
         (

@@ -82,6 +82,7 @@ def test_lists_as_people_save_them(form, separator):
         ("segments", "c-1 rec1 3 2", "segments: line 4: a segment cannot run"),
         ("segments", "c-1 rec1 0 1", "utt2spk: gives no speaker for 'c-1'"),
         ("utt2spk", "a-1 bob", "utt2spk: line 4: 'a-1' is also on line 1"),
+        ("utt2spk", "c-1 alice mon", "utt2spk: line 4: expected 'utterance speaker'"),
         ("wav.scp", "rec3", "wav.scp: line 3"),
     ],
 )

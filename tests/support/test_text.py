@@ -30,10 +30,10 @@ def test_marks_and_line_endings(read, encoding, ending):
     [
         "",
         "\n# a comment\n\n",
-        "Segments\n",
-        "My list of segments\n\n",
+        "#------\n",
+        "Segments\n\nutt rec start end\n",
         "Utt_ID Recording Start End\n",
-        "a b c d\n",
+        "V1 V2 V3 V4\n",
     ],
 )
 def test_separators_titles_and_headers(read, separator, top):
@@ -49,6 +49,10 @@ def test_separators_titles_and_headers(read, separator, top):
         "u1\trec1\t0.5\t2.25\nü2 rec2 3\t4.5 \n",
         "u1 rec1 0.5 2.25 # noisy\nü2 rec2 3 4.5\n",
         "Title\nend,note,start,recording,utterance\n2.25,,0.5,rec1,u1\n4.5,x y,3,rec2,ü2\n",
+        '"utt" "rec" "start" "end"\n"1" "u1" "rec1" 0.5 2.25\n"b" "ü2" "rec2" 3 4.5\n',
+        "utt rec start end\n1 u1 rec1 0.5 2.25\n2 ü2 rec2 3 4.5\n",
+        '"1" "u1" "rec1" 0.5 2.25\n"2" "ü2" "rec2" 3 4.5\n',
+        '"","V1","V2","V3","V4"\n"1","u1","rec1",0.5,2.25\n"2","ü2","rec2",3,4.5\n',
         "utt rec start end\nu1 rec1 0.5 2.25\n\ufeffutt rec start end\nü2 rec2 3 4.5\n",
     ],
 )
@@ -62,6 +66,11 @@ def test_as_spreadsheets_and_people_save_it(read, text):
         (CLEAN + "\n# note\nu3 rec3 1\n", "line 5: expected 'utterance recording start end'"),
         (CLEAN + "u3 rec3 1 soon\n", "line 3: 'soon' is not a number"),
         ("u0 rec0 1 soon\n" + CLEAN, "line 1: 'soon'"),
+        ("first take begins later\n" + CLEAN, "line 1: 'begins' is not a number; if this line is a title"),
+        ("My segments\n" + CLEAN, "line 1: expected .* start it with '# '"),
+        (CLEAN + "#3 rec3 1\n", "line 3: expected .* start it with '# '"),
+        ("u0 rec0 1 soon\nutt rec start end\n" + CLEAN, "line 1: comes before the header on line 2"),
+        ("utt rec start stop end_time\nu1 rec1 0 1 2\n", "line 1: the end may be 'stop' or 'end_time'"),
         ("u0 rec0\n" + CLEAN, "line 1: expected"),
         ("u1,rec1,0,1\nu2,,0,1\n", "line 2: expected"),
         ("u1;rec1;0;1,250\n", "line 1: the comma in '1,250'"),
@@ -90,8 +99,17 @@ def test_the_last_field_can_be_the_rest_of_the_line(read, separator, path):
 
 
 def test_the_rest_of_the_line_may_be_quoted_and_have_a_header(read):
-    text = 'utterance speaker\nu1 "Ann Lee"\n"u 2" Bo Li\n'
-    assert read(text, UTT2SPK, rest=True) == [("u1", "Ann Lee"), ("u 2", "Bo Li")]
+    text = 'recording path\nr1 "a b.wav"\n"r 2" c d.wav\n'
+    assert read(text, WAV_SCP, rest=True) == [("r1", "a b.wav"), ("r 2", "c d.wav")]
+
+
+def test_an_id_may_start_with_a_hash(read):
+    assert read("#3 ann\n# 4 bo\nu5 #6\n", UTT2SPK) == [("#3", "ann"), ("u5", "#6")]
+
+
+@pytest.mark.parametrize("text", ['u1 "Ann Lee"\n', "u1\tAnn Lee\n", "u1,Ann Lee\n"])
+def test_a_name_with_a_space_needs_quotes_or_another_separator(read, text):
+    assert read(text, UTT2SPK) == [("u1", "Ann Lee")]
 
 
 names = st.text(st.sampled_from("ab1 \"',;#\\é語\u3000"), min_size=1, max_size=6).filter(str.strip)

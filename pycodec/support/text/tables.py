@@ -1,0 +1,96 @@
+"""A table's rows. Its layout is settled once, from the head of the file, and the rest streams."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
+from operator import itemgetter
+from typing import Any
+
+from pycodec.errors import FormatError
+from pycodec.support.files import PathLike
+from pycodec.support.text.columns import Column, number, shows_decimal_comma, unambiguous_number
+from pycodec.support.text.fields import SEPARATORS
+from pycodec.support.text.header import header_layout, with_row_names
+from pycodec.support.text.layout import Layout, best_layout
+from pycodec.support.text.lines import numbered_lines
+
+_HEAD_LINES = 200
+_MOST_TITLE_LINES = 10
+_R_FIRST_ROW_NAME = '"1"'
+_TITLE_ADVICE = "if this line is a title, a comment or an unusual header, start it with '# '"
+
+
+def _find_layout(
+    path: PathLike,
+    head: Sequence[tuple[int, str]],
+    columns: Sequence[Column],
+    orders: Sequence[Sequence[Column]],
+    rest: bool,
+) -> tuple[Layout, int]:
+    """The layout, and how many lines of `head` come before the first row."""
+    lines = [line for _, line in head]
+    for place, (line_number, line) in enumerate(head[:_MOST_TITLE_LINES]):
+        try:
+            layout = header_layout(line, lines[place + 1 :], columns, orders, rest)
+        except ValueError as error:
+            raise FormatError(f"{path}: line {line_number}: {error}") from None
+        if layout is None:
+            continue
+        # A title may stand above a header, but only if it could not be a row, even a faulty one.
+        if all(layout.misfit(title) and not layout.fits(title) for title in lines[:place]):
+            return layout, place + 1
+        raise FormatError(
+            f"{path}: line {head[0][0]}: comes before the header on line {line_number}; {_TITLE_ADVICE}"
+        )
+    layouts = [Layout(separator, order, rest) for order in orders for separator in SEPARATORS]
+    if lines[0].startswith(_R_FIRST_ROW_NAME):
+        layouts = with_row_names(layouts)
+    return best_layout(layouts, lines), 0
+
+
+def _parsers(layout: Layout, lines: Sequence[str]) -> list[tuple[int, Callable[[str], Any]]]:
+    """The place and the parser of each column that has one."""
+    rows = [layout.fields(line) for line in lines if layout.fits(line)]
+    parsers = []
+    for place, column in enumerate(layout.columns):
+        if column and column.parse:
+            in_doubt = column.parse is number and not any(shows_decimal_comma(row[place]) for row in rows)
+            parsers.append((place, unambiguous_number if in_doubt else column.parse))
+    return parsers
+
+
+def read_table(
+    path: PathLike, columns: Sequence[Column], *, orders: Sequence[Sequence[Column]] = (), rest: bool = False
+) -> Iterator[tuple[int, tuple[Any, ...]]]:
+    """Yield each row's line number and its values, in the order of `columns` (two or more).
+
+    A header places the columns by name. A file without one has them in one of `orders` (default: just
+    `columns`). A column that some order lacks is optional, and None where it is absent. With `rest`, the
+    last field is the rest of the line, separators and all.
+    """
+    lines = numbered_lines(path)
+    head = list(islice(lines, _HEAD_LINES))
+    if not head:
+        return
+    layout, first = _find_layout(path, head, columns, orders or [columns], rest)
+    header = head[first - 1][1] if first else None
+    parsers = _parsers(layout, [line for _, line in head[first:]])
+    width = len(layout.columns)
+    # An absent column picks the None that is put after the last field.
+    places = [layout.columns.index(column) if column in layout.columns else width for column in columns]
+    pick = itemgetter(*places)
+    split: Callable[[str], list[Any]] = layout.split
+
+    for line_number, line in chain(head[first:], lines):
+        if line == header:
+            continue  # files joined end to end repeat it
+        try:
+            fields = split(line)
+            if len(fields) != width or "" in fields:
+                fields = layout.fields(line)
+            for place, parse in parsers:
+                fields[place] = parse(fields[place])
+        except ValueError as error:
+            may_be_title = line_number == head[0][0] or line.lstrip().startswith("#")
+            advice = f"; {_TITLE_ADVICE}" if may_be_title else ""
+            raise FormatError(f"{path}: line {line_number}: {error}{advice}") from None
+        yield line_number, pick([*fields, None])
