@@ -81,6 +81,15 @@ class _Batch:
         return _Scored(self.names, self._normalised, self._scorer.score_blocks([speech]))
 
 
+@dataclass(frozen=True)
+class _Loaded:
+    """Every speaker at one moment. A query keeps its own while others load a change."""
+
+    source: Mapping[str, bytes]
+    ubm: Ubm
+    batches: list[_Batch]
+
+
 def _in_batches(entries: Iterable[Entry], size: int) -> Iterator[list[Entry]]:
     remaining = iter(entries)
     while batch := list(islice(remaining, size)):
@@ -131,16 +140,15 @@ class Identifier:
         self._follower = follow(speakers, ubm)
         self._threads = threads
         self._lock = threading.Lock()
-        self._batches: list[_Batch] = []
+        self._loaded: _Loaded | None = None
         self._current()
 
     @property
     def ubm(self) -> Ubm:
-        return self._current()[0]
+        return self._current().ubm
 
     def __len__(self) -> int:
-        _, batches = self._current()
-        return sum(len(batch.names) for batch in batches)
+        return sum(len(batch.names) for batch in self._current().batches)
 
     def identify(
         self,
@@ -155,23 +163,25 @@ class Identifier:
         _check_query(heard_with, false_accept, top)
         speech = Recording(heard_with, audio, channel).read()
         while True:
-            ubm, batches = self._current()
-            if ubm.id != heard_with.id:
+            loaded = self._current()
+            if loaded.ubm.id != heard_with.id:
                 raise PycodecError("the speakers were moved to another UBM during this query; try again")
-            found = _decide(ubm, [batch.score(speech) for batch in batches], speech, false_accept, top)
+            parts = [batch.score(speech) for batch in loaded.batches]
+            found = _decide(loaded.ubm, parts, speech, false_accept, top)
             with self._lock:
-                if self._follower.confirm(candidate.name for candidate in found.candidates):
+                if self._follower.confirm(loaded.source, [candidate.name for candidate in found.candidates]):
                     return found
 
-    def _current(self) -> tuple[Ubm, list[_Batch]]:
+    def _current(self) -> _Loaded:
         with self._lock:
             self._follower.update(self._apply)
-            return self._ubm, self._batches
+            assert self._loaded
+            return self._loaded
 
     def _apply(self, change: Change) -> None:
         kept: list[_Batch] = []
         loose: list[Entry] = []
-        for batch in self._batches:
+        for batch in self._loaded.batches if self._loaded else []:
             if len(batch.names) >= _SMALLEST_KEPT_BATCH and change.gone.isdisjoint(batch.names):
                 kept.append(batch)
             else:
@@ -179,8 +189,7 @@ class Identifier:
                 loose += [(name, data) for name, data in entries if name not in change.gone]
         batches = _in_batches(chain(loose, change.new), _LARGEST_KEPT_BATCH)
         loaded = [_Batch(change.ubm, change.source, part, self._threads) for part in batches]
-        self._batches = kept + loaded
-        self._ubm: Ubm = change.ubm
+        self._loaded = _Loaded(change.source, change.ubm, kept + loaded)
 
 
 @contextmanager

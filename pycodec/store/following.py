@@ -35,8 +35,8 @@ class Follower(Protocol):
     def update(self, apply: Callable[[Change], None]) -> None:
         """Passes on any change since the last call. If `apply` raises, the next call offers it again."""
 
-    def confirm(self, names: Iterable[str]) -> bool:
-        """Whether an answer may name these speakers. If not, the next update has the change."""
+    def confirm(self, source: Mapping[str, bytes], names: Iterable[str]) -> bool:
+        """Whether an answer may name these speakers, loaded from a change's source. If not, update first."""
 
 
 def follow(speakers: Mapping[str, bytes] | str | os.PathLike[str], ubm: UbmLike) -> Follower:
@@ -58,7 +58,7 @@ class _Snapshot:
             apply(self._pending)
             self._pending = None
 
-    def confirm(self, names: Iterable[str]) -> bool:
+    def confirm(self, source: Mapping[str, bytes], names: Iterable[str]) -> bool:
         return True
 
 
@@ -92,7 +92,7 @@ class _BankFollower:
             return [(name, data) for name, data in self._bank.items() if name in names]
         return [(name, data) for name in sorted(names) if (data := self._bank.get(name))]
 
-    def confirm(self, names: Iterable[str]) -> bool:
+    def confirm(self, source: Mapping[str, bytes], names: Iterable[str]) -> bool:
         return True
 
 
@@ -115,7 +115,9 @@ class _FolderFollower:
         self._source = source
         self._files = files
 
-    def confirm(self, names: Iterable[str]) -> bool:
+    def confirm(self, source: Mapping[str, bytes], names: Iterable[str]) -> bool:
+        if source is not self._source:
+            return False
         if not all(map(self._is_unchanged, names)):
             self._source = None
         return self._source is not None
