@@ -1,8 +1,14 @@
+import runpy
 import shutil
+import sys
 from pathlib import Path
 
 from setuptools import setup
 from setuptools.command.build_py import build_py
+
+# A compiler's error would not say why.
+if sys.platform == "win32":
+    sys.exit(runpy.run_path("pycodec/support/version.py")["PLATFORMS"])
 
 
 class BuildWithSources(build_py):

@@ -12,7 +12,7 @@ import pycodec
 from pycodec.codec import quantiser
 from pycodec.codec.lloyd import DEFAULT_EPSILON
 from pycodec.codec.speaker import Codec
-from pycodec.evaluate import report, report_plots
+from pycodec.evaluate import plots, report, report_plots
 from pycodec.evaluate.sweep import FLOAT, sweep
 from pycodec.evaluate.sweep_sets import open_set
 from pycodec.format.header import payload_of
@@ -130,17 +130,15 @@ def shape_table(deltas):
 
 def shape_plot(deltas):
     edges = np.linspace(-6, 6, 121)
-    with report_plots.drawing(4.6, 3) as figure:
+    with plots.drawing(4.6, 3) as figure:
         axes = figure.subplots()
         density = np.histogram(deltas, edges)[0] / len(deltas) / np.diff(edges)
         axes.stairs(density, edges, fill=True, color="#cccccc", label="deltas")
-        for (name, shape), colour in zip(
-            SHAPES.items(), (report_plots.BLUE, report_plots.ORANGE), strict=True
-        ):
+        for (name, shape), colour in zip(SHAPES.items(), (plots.BLUE, plots.ORANGE), strict=True):
             axes.plot(edges, np.exp(shape[2](edges)), color=colour, label=name)
         axes.set(yscale="log", ylim=(1e-4, 2), xlabel="normalised delta", ylabel="density")
         axes.legend(loc="upper right")
-        return report_plots.rendered(figure)
+        return plots.rendered(figure)
 
 
 def unadapted(ubm, trial_set, workers):

@@ -13,8 +13,9 @@ from contextlib import suppress
 from importlib import import_module
 
 from pycodec.cli.remedies import explain
-from pycodec.errors import PycodecError
+from pycodec.errors import PycodecError, require
 from pycodec.support.files import same_file
+from pycodec.support.version import PLATFORMS, __version__
 
 VERBS = {
     "demo": "enrol, compress and verify the bundled clips",
@@ -44,12 +45,14 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="pycodec",
         description="Speaker verification that fits on a smart card.",
-        epilog="Start with: pycodec demo",
+        epilog=f"Start with: pycodec demo. {PLATFORMS}",
     )
+    parser.add_argument("--version", action="version", version=f"pycodec {__version__}")
     verbs = parser.add_subparsers(title="verbs", metavar="VERB", required=True)
     for name, summary in VERBS.items():
         verb = verbs.add_parser(name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter)
         if argv and argv[0] == name:
+            require(sys.platform != "win32", PLATFORMS)
             module = import_module(f"pycodec.cli.{name}")
             verb.description = module.__doc__
             verb.set_defaults(run=module.run)

@@ -1,14 +1,17 @@
 """Measure error rates from a score file and a labelled trial list.
 
 Reports the equal error rate, minDCF, Cllr, minCllr and the errors at the threshold, with intervals
-bootstrapped by speaker. A trial without a score counts as a rejection.
+bootstrapped by speaker, and the thresholds for a few rates of false accepts.
+A trial without a score counts as a rejection.
 
-example:
+examples:
   pycodec eval scores.txt --trials trials.txt
+  pycodec eval scores.txt --trials trials.txt --plot errors.svg
 """
 
 import argparse
 import math
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -17,11 +20,14 @@ from pycodec.cli.output import add_json, report, table
 from pycodec.errors import PycodecError, naming
 from pycodec.evaluate.bootstrap import CONFIDENCE, MIN_SPEAKERS
 from pycodec.evaluate.metrics import DEFAULT_COST, DetectionCost
+from pycodec.evaluate.operating_points import OperatingPoint, operating_points
+from pycodec.evaluate.plots import PICTURE_KINDS, det_and_histograms
 from pycodec.evaluate.scores import join_scores
 from pycodec.evaluate.speakers import speakers_of_list
 from pycodec.evaluate.summary import Summary, summarize
 from pycodec.evaluate.trials import read_trials
 from pycodec.model.thresholds import threshold_for
+from pycodec.support.files import check_output, write_atomically
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -48,6 +54,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             option, type=float, default=default, metavar="X", help=f"minDCF's {meaning} (default {default:g})"
         )
+    parser.add_argument(
+        "--plot",
+        dest="output",
+        type=Path,
+        metavar="FILE",
+        help="draw the DET curve and score histograms, as .svg, .png or .pdf",
+    )
+    parser.add_argument("--force", action="store_true", help="replace an existing plot")
     add_json(parser)
 
 
@@ -56,7 +70,9 @@ def _describe(summary: Summary, missing: int, utt2spk: Path | None) -> str:
         bounds = (summary.intervals or {}).get(name, ())
         return [title, style.format(getattr(summary, name)), " to ".join(map(style.format, bounds)), remark]
 
-    rate, cost, dcf = "{:.2f}%", "{:.4f}", summary.dcf
+    rate = "{:.2f}%"
+    cost = "{:.4f}"
+    dcf = summary.dcf
     at_threshold = f"at threshold {summary.threshold:g}"
     rows = [
         ["", "value", f"{CONFIDENCE}% interval" if summary.intervals else "", ""],
@@ -79,7 +95,25 @@ def _describe(summary: Summary, missing: int, utt2spk: Path | None) -> str:
     return f"{counts}\n\n{table(rows)}\n\n{basis}"
 
 
+def _describe_points(points: Sequence[OperatingPoint]) -> str:
+    rows = [["for at most", "threshold", "false accepts", "false rejects"]]
+    for point in points:
+        rates = [f"{point.false_accept:.2f}%", f"{point.false_reject:.2f}%"]
+        rows.append([f"{point.false_accept_limit:g}%", str(point.threshold), *rates])
+    return f"Operating points, chosen on these trials:\n\n{table(rows)}"
+
+
+def _picture_kind(path: Path) -> str:
+    kind = path.suffix.lower().removeprefix(".")
+    if kind not in PICTURE_KINDS:
+        raise PycodecError(f"{path}: a plot's name must end in .{', .'.join(PICTURE_KINDS)}")
+    return kind
+
+
 def run(args: argparse.Namespace) -> int:
+    if args.output:
+        _picture_kind(args.output)
+        check_output(args.output, args.force)
     cost = DetectionCost(args.p_target, args.c_miss, args.c_fa)
     threshold = threshold_for(load_ubm(args), args.false_accept) if args.threshold is None else args.threshold
     if not math.isfinite(threshold):
@@ -92,16 +126,24 @@ def run(args: argparse.Namespace) -> int:
     joined = join_scores(args.scores, trials)
     with naming(args.trials):
         summary = summarize(joined.scores, trials, speakers, threshold=threshold, cost=cost)
+    points = operating_points(joined.scores, trials.labels)
+    if args.output:
+        picture = det_and_histograms(joined.scores, trials.labels, threshold, _picture_kind(args.output))
+        write_atomically(args.output, picture)
 
     notes = [f"{args.trials}: duplicate trials, counted once: {repeated}"] if repeated else []
     for note in notes + joined.notes:
         warn(note)
     facts = asdict(summary) | {
+        "operating_points": [asdict(point) for point in points],
         "trials": len(trials),
         "missing": joined.missing,
         "duplicate_scores": joined.duplicates,
         "duplicate_trials": repeated,
         "unused_scores": joined.unused,
     }
-    report(args, facts, _describe(summary, joined.missing, speakers.listed_in))
+    text = _describe(summary, joined.missing, speakers.listed_in)
+    if points:
+        text += "\n\n" + _describe_points(points)
+    report(args, facts, text)
     return 0

@@ -75,3 +75,24 @@ def test_a_list_of_one_kind_is_named(evaluate, files):
 def test_impossible_options_are_refused(evaluate, option):
     outcome = evaluate(*option)
     assert (outcome.status, outcome.out) == (2, "")
+
+
+def test_an_operating_points_printed_threshold_gives_its_rates(evaluate):
+    (point,) = evaluate("--json").json["operating_points"]
+    assert point == {"false_accept_limit": 10, "threshold": 0.5, "false_accept": 0, "false_reject": 10}
+    assert evaluate().out.splitlines()[-1].split() == ["10%", "0.5", "0.00%", "10.00%"]
+
+
+@pytest.mark.parametrize(("name", "mark"), [("a.svg", b"DET curve"), ("a.PNG", b"PNG"), ("a.pdf", b"%PDF")])
+def test_the_plot(evaluate, tmp_path, name, mark):
+    pytest.importorskip("matplotlib")
+    plot = tmp_path / name
+    assert evaluate("--plot", plot, "--json").json == evaluate("--json").json
+    assert mark in plot.read_bytes()
+    assert "--force" in evaluate("--plot", plot).err
+    assert evaluate("--plot", plot, "--force").status == 0
+
+
+def test_a_plot_of_an_unknown_kind_is_refused(evaluate, tmp_path):
+    outcome = evaluate("--plot", tmp_path / "a.doc")
+    assert outcome.status == 2 and ".svg" in outcome.err
