@@ -73,10 +73,13 @@ def _protect_inputs(args: argparse.Namespace) -> None:
 
 
 def complain(error: BaseException) -> None:
-    named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
+    if isinstance(error, OSError) and error.filename:
+        message = f"{error.filename}: {error.strerror}"
+    else:
+        message = explain(error)
     # With nowhere to say it, the exit status must still tell an error from a rejection.
     with suppress(OSError):
-        print(f"pycodec: error: {named or explain(error)}", file=sys.stderr)
+        print(f"pycodec: error: {message}", file=sys.stderr)
 
 
 def _set_up_process() -> None:

@@ -13,6 +13,8 @@ from pycodec.interop.features import list_features
 from pycodec.support.ids import bare_id
 from pycodec.support.text import SEGMENTS, UTT2SPK, WAV_SCP, Column, read_table
 
+_TO_THE_END = -1  # as a segment's end
+
 
 def _rows(path: Path, columns: Sequence[Column]) -> Iterator[tuple[int, tuple[Any, ...]]]:
     first_lines: dict[str, int] = {}
@@ -36,7 +38,8 @@ def _recordings(listing: Path, run_commands: bool) -> Iterator[tuple[str, AudioF
     for line, (name, place) in _rows(listing, WAV_SCP):
         if not place.endswith("|"):
             beside = listing.parent / place
-            yield name, AudioFile(str(beside) if beside.exists() and not Path(place).exists() else place)
+            only_beside = beside.exists() and not Path(place).exists()
+            yield name, AudioFile(str(beside) if only_beside else place)
         elif run_commands:
             yield name, AudioFile(place[:-1].strip(), command=True)
         else:
@@ -45,7 +48,9 @@ def _recordings(listing: Path, run_commands: bool) -> Iterator[tuple[str, AudioF
 
 def _segments(listing: Path, recordings: _ById) -> Iterator[tuple[str, AudioFile]]:
     for line, (name, recording, start, end) in _rows(listing, SEGMENTS):
-        whole, end = recordings.find(recording), math.inf if end == -1 else end
+        whole = recordings.find(recording)
+        if end == _TO_THE_END:
+            end = math.inf
         if whole is None:
             raise FormatError(f"{listing}: line {line}: the recording {recording!r} is not in wav.scp")
         if not 0 <= start < end:
@@ -65,7 +70,9 @@ def read_data_directory(
         if (folder / "segments").is_file():
             sources = dict(_segments(folder / "segments", _ById(sources)))
     listing = folder / "utt2spk"
-    speakers = _ById(dict(row for _, row in _rows(listing, UTT2SPK))) if listing.is_file() else None
+    speakers = None
+    if listing.is_file():
+        speakers = _ById({name: speaker for _, (name, speaker) in _rows(listing, UTT2SPK)})
     for name, source in sources.items():
         speaker = name if speakers is None else speakers.find(name)
         if speaker is None:

@@ -46,7 +46,8 @@ def _in_file(path: Path, under: Path) -> Iterator[Utterance]:
     except (PycodecError, OSError) as error:
         sources = {path.stem: _Unreadable(path, error)}
     for key, source in sources.items():
-        yield Utterance("/".join([*folders, key]), folders[0] if folders else key, source)
+        speaker = folders[0] if folders else key
+        yield Utterance("/".join([*folders, key]), speaker, source)
 
 
 def _is_data_directory(folder: Path) -> bool:

@@ -48,7 +48,8 @@ def _weigh_bins(
 ) -> NDArray[np.int64]:
     """[bin, draw]: the summed weight of each bin's trials."""
     order = np.argsort(bins, kind="stable")
-    first, second = first[order], second[order]
+    first = first[order]
+    second = second[order]
     bounds = np.r_[0, np.cumsum(np.bincount(bins, minlength=size))].tolist()
     totals = np.zeros((size, DRAWS), np.int64)
     for total, start, end in zip(totals, bounds, bounds[1:], strict=False):
@@ -73,8 +74,10 @@ def confidence_intervals(
 
     None if fewer than MIN_SPEAKERS speakers have target trials.
     """
-    values, is_target = ranked(scores), trials.labels
-    if len(np.unique(speakers.of_model[trials.model_index[is_target]])) < MIN_SPEAKERS or is_target.all():
+    values = ranked(scores)
+    is_target = trials.labels
+    target_speakers = np.unique(speakers.of_model[trials.model_index[is_target]])
+    if len(target_speakers) < MIN_SPEAKERS or is_target.all():
         return None
     groups = min(speakers.count, _MAX_GROUPS)
     first = (speakers.of_model % groups).astype(np.int16)[trials.model_index]
@@ -84,10 +87,12 @@ def confidence_intervals(
     lowest = lowest_accepted(threshold)
     edges = np.union1d(spread_scores(values[is_target], _SCORE_BINS), [lowest])
     size = len(edges) + 1
+    # The first `size` bins hold non-targets, and the rest targets.
     bins = (np.searchsorted(edges, values, side="right") + size * is_target).astype(np.uint16)
     totals = _weigh_bins(bins, 2 * size, first, second, _draw_counts(groups, seed))
     # Row k + 1 of each class holds the weight below edge k.
-    below = np.pad(totals.reshape(2, size, DRAWS).cumsum(axis=1), ((0, 0), (1, 0), (0, 0)))
+    running_totals = totals.reshape(2, size, DRAWS).cumsum(axis=1)
+    below = np.pad(running_totals, ((0, 0), (1, 0), (0, 0)))
     decision = int(np.searchsorted(edges, lowest)) + 1
 
     results = []
@@ -95,8 +100,9 @@ def confidence_intervals(
         if rejected[-1] and misses[-1]:
             accepted = rejected[-1] - rejected
             hull = RocHull(misses, accepted)
-            rates = 100 * accepted[decision] / accepted[0], 100 * misses[decision] / misses[-1]
-            results.append((hull.eer(), hull.min_dcf(cost), *rates))
+            false_accept = 100 * accepted[decision] / accepted[0]
+            false_reject = 100 * misses[decision] / misses[-1]
+            results.append((hull.eer(), hull.min_dcf(cost), false_accept, false_reject))
     lows, highs = np.percentile(results, [50 - CONFIDENCE / 2, 50 + CONFIDENCE / 2], axis=0).tolist()
     names = "eer", "min_dcf", "false_accept", "false_reject"
     return {name: (low, high) for name, low, high in zip(names, lows, highs, strict=True)}

@@ -13,6 +13,9 @@ from pycodec.errors import PycodecError
 
 Floats = NDArray[np.float64]
 
+# Once a pass over the whole array keeps this share of the points, a stack finishes the hull faster.
+_MOSTLY_CONVEX = 0.9
+
 
 @dataclass(frozen=True)
 class DetectionCost:
@@ -48,7 +51,8 @@ def lowest_accepted(threshold: float) -> float:
 
 
 def _by_class(scores: ArrayLike, is_target: ArrayLike) -> tuple[Floats, Floats]:
-    values, labels = ranked(scores), np.asarray(is_target, bool)
+    values = ranked(scores)
+    labels = np.asarray(is_target, bool)
     if values.shape != labels.shape:
         raise PycodecError(f"{values.size} scores for {labels.size} labels")
     if labels.all() or not labels.any():
@@ -59,21 +63,24 @@ def _by_class(scores: ArrayLike, is_target: ArrayLike) -> tuple[Floats, Floats]:
 
 def _hull_vertices(x: NDArray[np.int64], y: NDArray[np.int64]) -> NDArray[np.intp]:
     """The lower convex hull of a path along which x never falls and y never rises."""
-    kept = np.flatnonzero(np.r_[True, (np.diff(x) != 0) | (np.diff(y) != 0)])
+    moves = (np.diff(x) != 0) | (np.diff(y) != 0)
+    kept = np.flatnonzero(np.r_[True, moves])
     while True:
-        dx, dy = np.diff(x[kept]), np.diff(y[kept])
+        dx = np.diff(x[kept])
+        dy = np.diff(y[kept])
         is_convex = np.r_[True, dx[:-1] * dy[1:] > dy[:-1] * dx[1:], True]
         kept = kept[is_convex]
-        if is_convex.mean() > 0.9:  # whole-array passes have stopped paying; a stack finishes in linear time
+        if is_convex.mean() > _MOSTLY_CONVEX:
             break
     hull: list[tuple[int, int, int]] = []
-    for point in zip(x[kept].tolist(), y[kept].tolist(), kept.tolist(), strict=True):
+    for x2, y2, place in zip(x[kept].tolist(), y[kept].tolist(), kept.tolist(), strict=True):
         while len(hull) > 1:
-            (x0, y0, _), (x1, y1, _) = hull[-2:]
-            if (x1 - x0) * (point[1] - y1) > (y1 - y0) * (point[0] - x1):
+            x0, y0, _ = hull[-2]
+            x1, y1, _ = hull[-1]
+            if (x1 - x0) * (y2 - y1) > (y1 - y0) * (x2 - x1):
                 break
             hull.pop()
-        hull.append(point)
+        hull.append((x2, y2, place))
     return np.array([place for _, _, place in hull])
 
 
@@ -98,8 +105,10 @@ class RocHull:
         return 100 * float(np.interp(0, self.p_miss - self.p_fa, self.p_miss))
 
     def min_dcf(self, cost: DetectionCost = DEFAULT_COST) -> float:
-        miss, false_accept = cost.c_miss * cost.p_target, cost.c_fa * (1 - cost.p_target)
-        return float(np.min(miss * self.p_miss + false_accept * self.p_fa) / min(miss, false_accept))
+        miss_cost = cost.c_miss * cost.p_target
+        false_accept_cost = cost.c_fa * (1 - cost.p_target)
+        least = np.min(miss_cost * self.p_miss + false_accept_cost * self.p_fa)
+        return float(least / min(miss_cost, false_accept_cost))
 
     def min_cllr(self) -> float:
         # Each edge is one block of the best monotonic calibration, and its slope is the likelihood ratio.
@@ -132,9 +141,11 @@ def cllr(scores: ArrayLike, is_target: ArrayLike) -> float:
     targets, others = _by_class(scores, is_target)
     values = ranked(scores)
     finite = values[np.isfinite(values)]
-    bounds = finite.min(initial=0), finite.max(initial=0)
-    nats = np.logaddexp(0, -targets.clip(*bounds)).mean() + np.logaddexp(0, others.clip(*bounds)).mean()
-    return float(nats / (2 * np.log(2)))
+    lowest = finite.min(initial=0)
+    highest = finite.max(initial=0)
+    target_nats = np.logaddexp(0, -targets.clip(lowest, highest)).mean()
+    other_nats = np.logaddexp(0, others.clip(lowest, highest)).mean()
+    return float((target_nats + other_nats) / (2 * np.log(2)))
 
 
 def error_rates(scores: ArrayLike, is_target: ArrayLike, threshold: float) -> ErrorRates:
@@ -149,7 +160,8 @@ def spread_scores(scores: Floats, count: int) -> Floats:
     ordered = np.sort(scores)
     if len(ordered) > count:
         log_odds = np.linspace(-1, 1, count) * np.log(2 * len(ordered))
-        ordered = ordered[(len(ordered) / (1 + np.exp(-log_odds))).astype(np.intp)]
+        ranks = len(ordered) / (1 + np.exp(-log_odds))
+        ordered = ordered[ranks.astype(np.intp)]
     return np.unique(ordered)
 
 

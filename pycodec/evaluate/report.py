@@ -21,7 +21,8 @@ _TITLES = [
 
 
 def _record(row: Row, reference: Row) -> dict[str, object]:
-    summary, codec = row.summary, row.codec
+    summary = row.summary
+    codec = row.codec
     low, high = summary.intervals["eer"] if summary.intervals else (None, None)
     return {
         "setting": row.label,
@@ -36,10 +37,11 @@ def _record(row: Row, reference: Row) -> dict[str, object]:
         "eer": summary.eer,
         "eer_low": low,
         "eer_high": high,
-        **{
-            name: getattr(summary, name)
-            for name in ("min_dcf", "cllr", "min_cllr", "false_accept", "false_reject")
-        },
+        "min_dcf": summary.min_dcf,
+        "cllr": summary.cllr,
+        "min_cllr": summary.min_cllr,
+        "false_accept": summary.false_accept,
+        "false_reject": summary.false_reject,
         "correlation": row.correlation,
     }
 
@@ -51,7 +53,10 @@ def facts(result: Sweep) -> dict[str, object]:
         "ubm_id": f"{result.ubm.id:08x}",
         "seed": result.seed,
         "trials": len(result.trials),
-        **{name: getattr(first.summary, name) for name in ("targets", "nontargets", "speakers", "threshold")},
+        "targets": first.summary.targets,
+        "nontargets": first.summary.nontargets,
+        "speakers": first.summary.speakers,
+        "threshold": first.summary.threshold,
         "missing": result.rejected,
         "left_out": result.left_out,
         "dcf": asdict(first.summary.dcf),
@@ -61,7 +66,8 @@ def facts(result: Sweep) -> dict[str, object]:
 
 def as_csv(result: Sweep) -> str:
     """It holds none of the user's text, so a spreadsheet finds nothing to take for a formula or a date."""
-    records, text = [_record(row, result.rows[0]) for row in result.rows], io.StringIO()
+    records = [_record(row, result.rows[0]) for row in result.rows]
+    text = io.StringIO()
     writer = csv.DictWriter(text, list(records[0]))
     writer.writeheader()
     writer.writerows(records)

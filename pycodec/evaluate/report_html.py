@@ -56,7 +56,8 @@ def plots(result: Sweep) -> str:
 
 def page(result: Sweep, pictures: str, problems: Sequence[str] = ()) -> str:
     """`pictures` is from `plots`, or empty."""
-    (titles, *rows), ubm = report.cells(result), result.ubm
+    titles, *rows = report.cells(result)
+    ubm = result.ubm
     title = f"Error against size: {result.name}"
     system = f"UBM {ubm.id:08x} has {ubm.components:,} Gaussians of {ubm.dimensions} dimensions"
     body = "\n".join(f"<tr>{_each('th', row[:1])}{_each('td', row[1:])}</tr>" for row in rows)

@@ -23,7 +23,8 @@ def write_scores(path: PathLike, trials: Trials, scores: ArrayLike) -> None:
     values = np.asarray(scores, np.float64)
     if values.shape != (len(trials),):
         raise PycodecError(f"{path}: {len(trials)} trials, but scores of shape {values.shape}")
-    models, segments = [*map(quote, trials.models)], [*map(quote, trials.segments)]
+    models = [quote(name) for name in trials.models]
+    segments = [quote(name) for name in trials.segments]
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
         for start in range(0, len(trials), _LINES_A_WRITE):
             part = slice(start, start + _LINES_A_WRITE)
@@ -53,11 +54,12 @@ def _pair_keys(
     def encode(names: list[str]) -> NDArray[np.int64]:
         return np.array([codes.setdefault(spell(name), len(codes)) for name in names], np.int64)
 
-    return [
-        encode(pairs.models)[pairs.model_index[rows]] << 32
-        | encode(pairs.segments)[pairs.segment_index[rows]]
-        for pairs, rows in tables
-    ]
+    keys = []
+    for pairs, rows in tables:
+        models = encode(pairs.models)[pairs.model_index[rows]]
+        segments = encode(pairs.segments)[pairs.segment_index[rows]]
+        keys.append(models << 32 | segments)
+    return keys
 
 
 def _first_match(wanted: NDArray[np.int64], keys: NDArray[np.int64]) -> NDArray[np.intp]:
@@ -71,19 +73,23 @@ def _first_match(wanted: NDArray[np.int64], keys: NDArray[np.int64]) -> NDArray[
 
 def _match(trials: Trials, scored: Trials) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Each trial's row of `scored`, and for each such row the first with its ids; -1 where unmatched."""
-    row_of_trial, original = np.full(len(trials), -1), np.full(len(scored), -1)
+    row_of_trial = np.full(len(trials), -1)
+    original = np.full(len(scored), -1)
     for spell in (str, bare_id):  # exact matches first
-        open_trials, open_rows = row_of_trial < 0, original < 0
+        open_trials = row_of_trial < 0
+        open_rows = original < 0
         if not (open_trials.any() and open_rows.any()):
             break
         wanted, keys = _pair_keys([(trials, open_trials), (scored, open_rows)], spell)
+        # The extra last item, here and below, is what an index of -1 finds.
         rows = np.append(np.flatnonzero(open_rows), -1)
         row_of_trial[open_trials] = rows[_first_match(wanted, keys)]
         is_used = np.zeros(len(scored) + 1, bool)
         is_used[row_of_trial] = True
         # Only the first of several equal rows is ever matched, so only the others need a second look.
         first = rows[:-1].copy()
-        if (others := ~is_used[first]).any():
+        others = ~is_used[first]
+        if others.any():
             first[others] = rows[_first_match(keys[others], keys)]
         original[open_rows] = np.where(is_used[first], first, -1)
     return row_of_trial, original
@@ -96,8 +102,10 @@ def _refuse_shared_rows(path: PathLike, trials: Trials, row_of_trial: NDArray[np
     other = a_trial_of_row[row_of_trial]
     differs = trials.model_index != trials.model_index[other]
     differs |= trials.segment_index != trials.segment_index[other]
-    if (shared := np.flatnonzero(differs & (row_of_trial >= 0))).size:
-        one, two = trials.describe(int(shared[0])), trials.describe(int(other[shared[0]]))
+    shared = np.flatnonzero(differs & (row_of_trial >= 0))
+    if shared.size:
+        one = trials.describe(int(shared[0]))
+        two = trials.describe(int(other[shared[0]]))
         raise FormatError(f"{path}: a score is ambiguous: it may be for {one} or {two}; give the extensions")
 
 
@@ -117,7 +125,8 @@ def join_scores(path: PathLike, trials: Trials) -> JoinedScores:
     is_nan = np.isnan(values)
     values[is_nan] = -np.inf
     repeats = np.flatnonzero((original >= 0) & (original != np.arange(len(scored))))
-    if (conflicts := repeats[values[repeats] != values[original[repeats]]]).size:
+    conflicts = repeats[values[repeats] != values[original[repeats]]]
+    if conflicts.size:
         row = int(conflicts[0])
         raise FormatError(
             f"{path}: line {lines[row]}: duplicate of {scored.describe(row)} on line {lines[original[row]]}, "

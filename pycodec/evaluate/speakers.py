@@ -27,7 +27,8 @@ def _components(count: int, left: NDArray[np.intp], right: NDArray[np.intp]) -> 
     """For each node of a graph, the lowest node that its edges connect it to."""
     root = np.arange(count)
     while (apart := root[left] != root[right]).any():
-        left, right = root[left[apart]], root[right[apart]]
+        left = root[left[apart]]
+        right = root[right[apart]]
         np.minimum.at(root, np.maximum(left, right), np.minimum(left, right))
         while not np.array_equal(root, root[root]):
             root = root[root]
@@ -48,19 +49,17 @@ def find_speakers(trials: Trials, utt2spk: PathLike | None = None) -> Speakers:
 
     models = np.array([id_node("model", name) for name in trials.models], np.intp)
     segments = np.array([id_node("id", name) for name in trials.segments], np.intp)
-    rows = read_table(utt2spk, UTT2SPK) if utt2spk else ()
-    listed = [
-        (known, node("speaker", speaker))
-        for _, (utterance, speaker) in rows
-        if (known := nodes.get(f"id {bare_id(utterance)}")) is not None
-    ]
+    listed = []
+    for _, (utterance, owner) in read_table(utt2spk, UTT2SPK) if utt2spk else ():
+        known = nodes.get(f"id {bare_id(utterance)}")
+        if known is not None:
+            listed.append((known, node("speaker", owner)))
     utterances, owners = np.array(listed, np.intp).reshape(-1, 2).T
     left = np.r_[utterances, models[trials.model_index[trials.labels]]]
     right = np.r_[owners, segments[trials.segment_index[trials.labels]]]
     roots, speaker = np.unique(_components(len(nodes), left, right), return_inverse=True)
-    return Speakers(
-        speaker[models], speaker[segments], len(roots), Path(utt2spk) if utt2spk and listed else None
-    )
+    listed_in = Path(utt2spk) if utt2spk and listed else None
+    return Speakers(speaker[models], speaker[segments], len(roots), listed_in)
 
 
 def speakers_of_list(trials: Trials, trial_list: PathLike, utt2spk: PathLike | None = None) -> Speakers:

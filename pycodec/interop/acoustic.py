@@ -1,6 +1,7 @@
 """Compress a speech recogniser's acoustic model, HTK text or a Sphinx folder. See formats/ACOUSTIC.md."""
 
 import lzma
+import math
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,10 @@ _BITS = range(1, MAX_BITS + 1)
 _FAMILIES = LAPLACIAN, GAUSSIAN
 _SPHINX_PARAMETERS = "means", "variances"
 _OUTLIER_DEVIATIONS = 5
-_XZ_MEMORY = 64 << 20
+_OUTLIER_PASSES = 3
+_ROUNDING_SHARE = 1e-9  # keeps a constant column's rounding errors from counting as outliers
+_LEAST_VARIANCE = 1e-300
+_XZ_MEMORY_BYTES = 64 << 20
 _EXACT = np.dtype([("index", "<u4"), ("value", "<f4")])
 
 _BYTES = c.Prefixed(c.Int32ul, c.GreedyBytes)
@@ -80,7 +84,8 @@ def encode_acoustic(path: PathLike, *, bits: int) -> bytes:
         if toolkit == "htk":
             text = read_model_file(source)
             skeleton, tables = htk.split(text)
-            members, original_bytes = {"mmf": skeleton}, len(text)
+            members = {"mmf": skeleton}
+            original_bytes = len(text)
         elif toolkit == "sphinx" and source.is_dir():
             members = _read_folder(source)
             original_bytes = sum(map(len, members.values()))
@@ -108,13 +113,15 @@ def decode_acoustic(data: bytes, output_path: PathLike) -> None:
     file = _open(data)
     members = _unpack_members(file)
     tables = [_unpack(table, file.bits) for table in file.tables]
-    if not members.keys() >= ({"mmf"} if file.toolkit == "htk" else set(_SPHINX_PARAMETERS)):
+    needed = {"mmf"} if file.toolkit == "htk" else set(_SPHINX_PARAMETERS)
+    if not needed <= members.keys():
         raise FormatError("damaged: a part of the acoustic model is missing")
     if file.toolkit == "htk":
         write_atomically(output_path, htk.join(members["mmf"], tables))
         return
     layouts = {name: sphinx.Layout.parse(members[name]) for name in _SPHINX_PARAMETERS}
-    if [table.shape for table in tables] != [shape for layout in layouts.values() for shape in layout.shapes]:
+    shapes = [shape for layout in layouts.values() for shape in layout.shapes]
+    if [table.shape for table in tables] != shapes:
         raise FormatError("damaged: its tables do not fit its Sphinx headers")
     for name, layout in layouts.items():
         members[name] = layout.join([tables.pop(0) for _ in layout.widths])
@@ -138,26 +145,34 @@ def describe_acoustic(data: bytes) -> dict[str, Any]:
     }
 
 
+def _coding_error(values: Floats, restored: Floats) -> float:
+    """Summed over the columns, each as a share of its own variance."""
+    return float(((restored - values).var(0) / (values.var(0) + _LEAST_VARIANCE)).sum())
+
+
 def _pack(values: Floats, is_variance: bool, bits: int) -> dict[str, Any]:
     values = single_precision(values).astype(np.float64)
     # A zero variance has no logarithm, and a far outlier would be clipped and would widen every step.
     exact = values <= 0 if is_variance else np.zeros(values.shape, bool)
     coded = np.log(np.where(exact, 1, values)) if is_variance else values
-    for _ in range(3):
+    for _ in range(_OUTLIER_PASSES):
         centres = coded.sum(0, where=~exact) / np.maximum((~exact).sum(0), 1)
         coded = np.where(exact, centres, coded)
-        exact |= np.abs(coded - centres) > _OUTLIER_DEVIATIONS * coded.std(0) + 1e-9 * np.abs(centres)
+        exact |= np.abs(coded - centres) > _OUTLIER_DEVIATIONS * coded.std(0) + _ROUNDING_SHARE * np.abs(
+            centres
+        )
     coded = np.where(exact, centres, coded)
 
     packings = [pack_columns(coded, bits, family) for family in _FAMILIES]
     errors = [
-        ((unpack_columns(*packing, len(coded), bits, family) - coded).var(0) / (coded.var(0) + 1e-300)).sum()
+        _coding_error(coded, unpack_columns(*packing, len(coded), bits, family))
         for packing, family in zip(packings, _FAMILIES, strict=True)
     ]
     family = int(np.argmin(errors))
     offsets, spreads, indices = packings[family]
     kept = np.empty(exact.sum(), _EXACT)
-    kept["index"], kept["value"] = np.flatnonzero(exact), values[exact]
+    kept["index"] = np.flatnonzero(exact)
+    kept["value"] = values[exact]
     return {
         "is_variance": is_variance,
         "family": family,
@@ -171,11 +186,13 @@ def _pack(values: Floats, is_variance: bool, bits: int) -> dict[str, Any]:
 
 
 def _unpack(table: Any, bits: int) -> Floats:
-    offsets, spreads = np.array(table.offsets), np.array(table.spreads)
+    offsets = np.array(table.offsets)
+    spreads = np.array(table.spreads)
     kept = np.frombuffer(table.exact, _EXACT)
     with np.errstate(all="ignore"):
         values = unpack_columns(offsets, spreads, table.indices, table.rows, bits, _FAMILIES[table.family])
-        values = np.exp(values) if table.is_variance else values
+        if table.is_variance:
+            values = np.exp(values)
         np.put(values, kept["index"], kept["value"])
     return single_precision(values).astype(np.float64)
 
@@ -183,9 +200,11 @@ def _unpack(table: Any, bits: int) -> Floats:
 def _open(data: bytes) -> Any:
     if not data.startswith(MAGIC) or len(data) <= len(MAGIC):
         raise FormatError("is not a compressed acoustic model")
-    if (version := data[len(MAGIC)]) > VERSION:
+    version = data[len(MAGIC)]
+    if version > VERSION:
         raise FormatError(f"is an acoustic model of format version {version}; this pycodec reads {VERSION}")
-    if sealed(body := data[:-CHECKSUM_BYTES]) != data:
+    body = data[:-CHECKSUM_BYTES]
+    if sealed(body) != data:
         raise FormatError("damaged or truncated acoustic model: its checksum is wrong")
     with damage_in("acoustic model", c.ConstructError):
         file = _FILE.parse(body)
@@ -194,7 +213,7 @@ def _open(data: bytes) -> Any:
     for table in file.tables:
         check_shape(1, table.columns)
         count = table.rows * table.columns
-        index_bytes = -(-count * file.bits // 8)
+        index_bytes = math.ceil(count * file.bits / 8)
         if not count or len(table.indices) != index_bytes or len(table.exact) % _EXACT.itemsize:
             raise FormatError("damaged: a table's length does not fit its shape")
         if (np.frombuffer(table.exact, _EXACT)["index"] >= count).any():
@@ -204,7 +223,7 @@ def _open(data: bytes) -> Any:
 
 def _unpack_members(file: Any) -> dict[str, bytes]:
     with damage_in("acoustic model", c.ConstructError, lzma.LZMAError):
-        unpacker = lzma.LZMADecompressor(lzma.FORMAT_XZ, _XZ_MEMORY)
+        unpacker = lzma.LZMADecompressor(lzma.FORMAT_XZ, _XZ_MEMORY_BYTES)
         archive = unpacker.decompress(file.members, file.members_bytes + 1)
         if len(archive) != file.members_bytes or not unpacker.eof:
             raise FormatError("damaged: its files do not have the stated size")
@@ -214,7 +233,8 @@ def _unpack_members(file: Any) -> dict[str, bytes]:
 
 
 def _read_folder(folder: Path) -> dict[str, bytes]:
-    paths, size = {}, 0
+    paths = {}
+    size = 0
     for path in folder.rglob("*"):
         name = path.relative_to(folder).as_posix()
         if path.is_file():

@@ -12,20 +12,28 @@ from pycodec.interop.common import FULL_COVARIANCE, constants_and_determinants, 
 from pycodec.model.gmm import Gmm
 from pycodec.support.limits import check_shape
 
+_SIZES_BYTES = 8
+_WEIGHT_BYTES = 8
+# Far past the limits, so that a model which is too large is told so.
+_PLAUSIBLE_COMPONENTS = range(1, 1 << 24)
+_PLAUSIBLE_DIMENSIONS = range(1, 1 << 16)
+_LARGEST_ROUNDED_WEIGHT = 1.001
+
 
 def is_raw(head: bytes) -> bool:
     """The raw format has no magic number: look for two sizes and then a weight."""
-    if len(head) < 16:
+    if len(head) < _SIZES_BYTES + _WEIGHT_BYTES:
         return False
     components, dimensions, weight = struct.unpack_from("<IId", head)
-    return bool(0 < components < 1 << 24 and 0 < dimensions < 1 << 16 and 0 <= weight <= 1.001)
+    plausible = components in _PLAUSIBLE_COMPONENTS and dimensions in _PLAUSIBLE_DIMENSIONS
+    return bool(plausible and 0 <= weight <= _LARGEST_ROUNDED_WEIGHT)
 
 
 def parse_raw(data: bytes) -> Gmm:
     file = BytesIO(data)
     components, dimensions = read_array(file, "<u4", 2).tolist()
     check_shape(components, dimensions)
-    size = 8 + components * (8 + _record(dimensions).itemsize)
+    size = _SIZES_BYTES + components * (_WEIGHT_BYTES + _record(dimensions).itemsize)
     if len(data) != size:
         raise FormatError(
             f"truncated or damaged: a raw ALIZE model of {components} x {dimensions} takes {size} bytes, "
@@ -38,8 +46,11 @@ def parse_raw(data: bytes) -> Gmm:
 
 def build_raw(gmm: Gmm) -> bytes:
     gaussians = np.zeros(gmm.components, _record(gmm.dimensions))
-    gaussians["cst"], gaussians["det"] = constants_and_determinants(gmm)
-    gaussians["covInv"], gaussians["mean"] = 1 / gmm.variances, gmm.means
+    constants, determinants = constants_and_determinants(gmm)
+    gaussians["cst"] = constants
+    gaussians["det"] = determinants
+    gaussians["covInv"] = 1 / gmm.variances
+    gaussians["mean"] = gmm.means
     return struct.pack("<II", *gmm.means.shape) + gmm.weights.astype("<f8").tobytes() + gaussians.tobytes()
 
 
@@ -48,11 +59,14 @@ def parse_xml(data: bytes) -> Gmm:
     parser = expat.ParserCreate()
     parser.buffer_text = True
     parser.StartDoctypeDeclHandler = _refuse_doctype
-    parser.StartElementHandler, parser.EndElementHandler = reader.start, reader.end
+    parser.StartElementHandler = reader.start
+    parser.EndElementHandler = reader.end
     parser.CharacterDataHandler = reader.text.append
     with damage_in("ALIZE XML", expat.ExpatError, ValueError, LookupError):
         parser.Parse(data, True)
-        weights, means, precisions = reader.weights, reader.tables["mean"], reader.tables["covInv"]
+        weights = reader.weights
+        means = reader.tables["mean"]
+        precisions = reader.tables["covInv"]
     if np.isnan(weights).any() or np.isnan(means).any() or np.isnan(precisions).any():
         raise FormatError("damaged: a weight, mean or covInv is missing or is not a number")
     return Gmm(weights, means, 1 / precisions)
@@ -85,7 +99,9 @@ class _XmlReader:
         self.weights = np.empty(0)
         self.tables: dict[str, Any] = {}
         self.text: list[str] = []
-        self.depth = self.gaussian = self.column = 0
+        self.depth = 0
+        self.gaussian = 0
+        self.column = 0
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         if tag in ("MixtureGF", "DistribGF"):

@@ -6,24 +6,27 @@ import numpy as np
 
 from pycodec.errors import FormatError
 from pycodec.interop import hdf5
-from pycodec.model.gmm import Gmm
+from pycodec.model.gmm import Floats, Gmm
 from pycodec.support.limits import check_shape
 
 
 def parse(data: bytes) -> Gmm:
     with hdf5.reading(BytesIO(data)) as root:
         if hdf5.has(root, "gaussians"):
-            means, variances = (hdf5.parameters(root, f"gaussians/{name}") for name in ("means", "variances"))
+            means = hdf5.parameters(root, "gaussians/means")
+            variances = hdf5.parameters(root, "gaussians/variances")
             return Gmm(hdf5.parameters(root, "weights", vector=True), means, variances)
         weights = hdf5.parameters(root, "m_weights", vector=True)
-        rows = []
+        mean_rows: list[Floats] = []
+        variance_rows: list[Floats] = []
         for index in range(len(weights)):
-            for name in "m_mean", "m_variance":
-                rows.append(hdf5.parameters(root, f"m_gaussians{index}/{name}", vector=True))
-                check_shape(len(weights), len(rows[-1]))
-        if len({len(row) for row in rows}) > 1:
+            for name, rows in ("m_mean", mean_rows), ("m_variance", variance_rows):
+                row = hdf5.parameters(root, f"m_gaussians{index}/{name}", vector=True)
+                check_shape(len(weights), len(row))
+                rows.append(row)
+        if len({len(row) for row in mean_rows + variance_rows}) > 1:
             raise FormatError("damaged: the Gaussians differ in their number of dimensions")
-        return Gmm(weights, rows[::2], rows[1::2])
+        return Gmm(weights, mean_rows, variance_rows)
 
 
 def build(gmm: Gmm) -> bytes:

@@ -13,14 +13,17 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from pycodec.errors import FormatError, LimitError, PycodecError
+from pycodec.model.frontend import FRAMES_PER_SECOND
 from pycodec.model.gmm import Floats, Gmm
 from pycodec.support.files import PathLike, write_atomically
 from pycodec.support.limits import MAX_AUDIO_HOURS, MAX_COMPONENTS, MAX_DIMENSIONS, check_shape
 
 FULL_COVARIANCE = "full-covariance models are not supported; use diagonal covariances"
 NO_PICKLES = "holds a Python pickle, which is never loaded because it can run code; save plain arrays"
-MAX_FRAMES = MAX_AUDIO_HOURS * 3600 * 100
+HEAD_BYTES = 1024
+MAX_FRAMES = MAX_AUDIO_HOURS * 3600 * FRAMES_PER_SECOND
 MAX_VALUES = MAX_COMPONENTS * MAX_DIMENSIONS
+_QUOTED_CHARACTERS = 200
 
 
 @contextmanager
@@ -31,7 +34,7 @@ def damage_in(kind: str, *errors: type[Exception]) -> Iterator[None]:
     except PycodecError:
         raise
     except errors as error:
-        raise FormatError(f"damaged or truncated {kind} ({str(error)[:200]})") from error
+        raise FormatError(f"damaged or truncated {kind} ({str(error)[:_QUOTED_CHARACTERS]})") from error
 
 
 def open_regular(path: PathLike) -> IO[bytes]:
@@ -44,7 +47,7 @@ def open_regular(path: PathLike) -> IO[bytes]:
 def head_of(path: PathLike) -> bytes:
     """Enough of a file to tell its format."""
     with open_regular(path) as file:
-        return file.read(1024)
+        return file.read(HEAD_BYTES)
 
 
 def check_remaining(file: IO[bytes], size: int) -> None:
@@ -111,7 +114,9 @@ def log_normalisers(variances: Floats) -> Floats:
 def constants_and_determinants(gmm: Gmm) -> tuple[Floats, Floats]:
     """The `cst` and `det` that ALIZE and SIDEKIT store beside each Gaussian."""
     with np.errstate(over="ignore", under="ignore"):
-        return np.exp(-0.5 * log_normalisers(gmm.variances)), np.exp(np.log(gmm.variances).sum(1))
+        constants = np.exp(-0.5 * log_normalisers(gmm.variances))
+        determinants = np.exp(np.log(gmm.variances).sum(1))
+    return constants, determinants
 
 
 def write_folder(path: PathLike, members: Mapping[str, bytes], *, private: bool = False) -> None:

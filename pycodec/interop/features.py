@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pycodec.errors import AudioError, FormatError, TooLittleSpeechError, naming
-from pycodec.interop.common import check_feature_shape, head_of, open_regular
+from pycodec.interop.common import HEAD_BYTES, check_feature_shape, head_of, open_regular
 from pycodec.model.gmm import Frames
 from pycodec.support.files import PathLike
 
@@ -22,7 +22,11 @@ _NPY_MAGIC = b"\x93NUMPY"
 _TEXT_MATRIX = rb"[ \t]*\[\s*(?:\]\s|[-+]?(?:[\d.][-+\d.eE]*|nan|inf)\s)"
 _ARCHIVE = re.compile(rb"(?:\xef\xbb\xbf)?\s*[^\x00-\x20]+[ \t](?:\0B|" + _TEXT_MATRIX + rb")")
 _BARE_MATRIX = re.compile(rb"\0B(?:[FD]M|CM[23]?) |" + _TEXT_MATRIX)
-_LOCATION = re.compile(r"(.+?)(?::(\d{1,18}))?(?:\[(?:(\d+):(\d+)|:)?(?:,(?:(\d+):(\d+)|:))?\])?")
+# feats.ark:7[0:99,0:12], of which all but the file is optional.
+_LOCATION = re.compile(
+    r"(?P<file>.+?)(?::(?P<offset>\d{1,18}))?"
+    r"(?:\[(?:(?P<rows>\d+:\d+)|:)?(?:,(?:(?P<columns>\d+:\d+)|:))?\])?"
+)
 _SPARE_ROWS = 3  # Kaldi lets a range pass the last frame by this many, since segment times are rounded
 
 
@@ -54,7 +58,7 @@ class FeatureRef:
     def _read_stored(self, file: IO[bytes]) -> NDArray[Any]:
         from pycodec.interop import htk_features, kaldi_archive
 
-        head = file.read(1024)
+        head = file.read(HEAD_BYTES)
         file.seek(self.offset or 0)
         if self.offset is not None or _BARE_MATRIX.match(head):
             return kaldi_archive.read_matrix(file)
@@ -65,16 +69,22 @@ class FeatureRef:
         return htk_features.read(file)
 
     def _select(self, matrix: NDArray[Any]) -> NDArray[Any]:
-        parts = []
-        for span, size, spare in zip((self.rows, self.columns), matrix.shape, (_SPARE_ROWS, 0), strict=True):
-            if span and not (span[0] <= span[1] < size + spare and span[0] < size):
-                raise FormatError(f"the range {span[0]}:{span[1]} does not fit the shape {matrix.shape}")
-            parts.append(slice(span[0], span[1] + 1) if span else slice(None))
-        return matrix[tuple(parts)]
+        rows = _as_slice(self.rows, matrix.shape, axis=0, spare=_SPARE_ROWS)
+        columns = _as_slice(self.columns, matrix.shape, axis=1, spare=0)
+        return matrix[rows, columns]
 
     def anchored(self) -> "FeatureRef":
         """The same features, as seen from any working folder."""
         return replace(self, path=self.path.absolute())
+
+
+def _as_slice(span: tuple[int, int] | None, shape: tuple[int, ...], axis: int, spare: int) -> slice:
+    if span is None:
+        return slice(None)
+    first, last = span
+    if first >= shape[axis] or not first <= last < shape[axis] + spare:
+        raise FormatError(f"the range {first}:{last} does not fit the shape {shape}")
+    return slice(first, last + 1)
 
 
 def is_feature_file(path: PathLike) -> bool:
@@ -123,8 +133,15 @@ def _script_entries(source: Path) -> Iterator[FeatureRef]:
             raise FormatError(
                 f"line {line}: is a command, which is never run; save its output with copy-feats"
             )
-        rows, columns = ((int(parts[at]), int(parts[at + 1])) if parts[at] else None for at in (3, 5))
-        yield FeatureRef(key, resolve(parts[1]), int(parts[2]) if parts[2] else None, rows, columns)
+        offset = int(parts["offset"]) if parts["offset"] else None
+        yield FeatureRef(key, resolve(parts["file"]), offset, _range(parts["rows"]), _range(parts["columns"]))
+
+
+def _range(text: str | None) -> tuple[int, int] | None:
+    if not text:
+        return None
+    first, last = text.split(":")
+    return int(first), int(last)
 
 
 def _location(text: str) -> str:

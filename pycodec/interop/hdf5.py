@@ -15,6 +15,8 @@ from pycodec.model.gmm import Floats
 from pycodec.support.limits import MAX_MODEL_FILE_BYTES
 
 _BEST_DEFLATE_RATIO = 1032
+_CHECKSUM_BYTES = 4
+_CACHE_SLOTS = 10007  # HDF5 advises a prime
 _LIBRARY_ERRORS = OSError, RuntimeError, LookupError, ValueError, TypeError, OverflowError
 
 
@@ -23,7 +25,7 @@ def reading(file: IO[bytes]) -> Iterator[Any]:
     """The root group. Inside the block, h5py's complaints become FormatError."""
     h5py = optional_module("h5py", "hdf5")
     # The cache holds a row of chunks, so that reading row by row inflates each chunk once.
-    cache = {"rdcc_nbytes": MAX_MODEL_FILE_BYTES // 2, "rdcc_nslots": 10007}
+    cache = {"rdcc_nbytes": MAX_MODEL_FILE_BYTES // 2, "rdcc_nslots": _CACHE_SLOTS}
     with damage_in("HDF5 file", *_LIBRARY_ERRORS), h5py.File(file, "r", **cache) as root:
         yield root
 
@@ -86,13 +88,15 @@ def _lacks_chunks(found: Any) -> bool:
     """HDF5 reads a chunk that was never written as zeros, and crashes on one shorter than its checksum."""
     if not found.chunks:
         return False
-    missing = math.prod(-(-size // step) for size, step in zip(found.shape, found.chunks, strict=True))
+    missing = math.prod(math.ceil(size / step) for size, step in zip(found.shape, found.chunks, strict=True))
     plain_bytes = math.prod(found.chunks) * found.dtype.itemsize
-    checksum_bytes = 4 * found.fletcher32
+    checksum_bytes = _CHECKSUM_BYTES if found.fletcher32 else 0
 
     def count(chunk: Any) -> None:
         nonlocal missing
-        missing -= chunk.size >= (plain_bytes if chunk.filter_mask else checksum_bytes + 1)
+        least_bytes = plain_bytes if chunk.filter_mask else checksum_bytes + 1
+        if chunk.size >= least_bytes:
+            missing -= 1
 
     found.id.chunk_iter(count)
     return bool(missing)

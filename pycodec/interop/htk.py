@@ -4,6 +4,7 @@ import re
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +20,17 @@ _SIZE = re.compile(rb"\s*(\d{1,18})(?!\S)")
 _ARGUMENTS = re.compile(rb"[^<~]*")
 _FULL_COVARIANCE_TAGS = {b"INVCOVAR", b"LLTCOVAR", b"FULLC", b"LLTC", b"XFORMC"}
 
-# Vectors with the same tag, stream and length form one table.
-TableKey = tuple[bytes, int, int]
+_LOG_ZERO = -1e10  # HTK's LZERO
+_EXACT_DIGITS = 8  # after the point; enough for any 32-bit float
+_HTK_DIGITS = 6
+
+
+class TableKey(NamedTuple):
+    """Vectors with the same tag, stream and length form one table."""
+
+    tag: bytes
+    stream: int
+    size: int
 
 
 @dataclass(frozen=True)
@@ -41,7 +51,9 @@ def parse(data: bytes) -> Gmm:
             "it can be compressed whole",
             remedy=Remedy.COMPRESS_WHOLE,
         )
-    count, index, inside = 1, 0, False
+    count = 1
+    index = 0
+    inside = False
     weights: dict[int, float] = {}
     vectors: dict[bytes, dict[int, Floats]] = {b"MEAN": {}, b"VARIANCE": {}}
     for item in _items(data):
@@ -64,7 +76,9 @@ def parse(data: bytes) -> Gmm:
                     f"line {_line(data, start)}: a second <{item.tag.decode()}> in one Gaussian"
                 )
             vectors[item.tag][index] = _numbers(data, start, item.end, size)
-    return _mixture(count, weights or ({0: 1.0} if count == 1 else {}), *vectors.values())
+    if count == 1 and not weights:
+        weights = {0: 1.0}  # a lone Gaussian needs no <MIXTURE>
+    return _mixture(count, weights, vectors[b"MEAN"], vectors[b"VARIANCE"])
 
 
 def build(gmm: Gmm) -> bytes:
@@ -75,8 +89,8 @@ def build(gmm: Gmm) -> bytes:
     ]
     for index, constant in enumerate(log_normalisers(gmm.variances)):
         lines.append(f"<MIXTURE> {index + 1} {gmm.weights[index]:.8e}")
-        lines.append(f"<MEAN> {width}{_row(gmm.means[index], 8)}")
-        lines.append(f"<VARIANCE> {width}{_row(gmm.variances[index], 8)}")
+        lines.append(f"<MEAN> {width}{_row(gmm.means[index], _EXACT_DIGITS)}")
+        lines.append(f"<VARIANCE> {width}{_row(gmm.variances[index], _EXACT_DIGITS)}")
         lines.append(f"<GCONST> {constant:.8e}")
     transitions = np.array([[0, 1, 0], [0, 0.99, 0.01], [0, 0, 0]])
     lines.append("<TRANSP> 3" + "".join(_row(row) for row in transitions))
@@ -85,10 +99,13 @@ def build(gmm: Gmm) -> bytes:
 
 def is_single_mixture(data: bytes) -> bool:
     """False once a second state, a second stream or a shared Gaussian shows."""
-    states, inside = 0, False
+    states = 0
+    inside = False
     for item in _items(data):
-        states += item.tag == b"STATE"
-        inside = item.tag == b"BEGINHMM" or (inside and item.tag != b"ENDHMM")
+        if item.tag == b"STATE":
+            states += 1
+        elif item.tag in (b"BEGINHMM", b"ENDHMM"):
+            inside = item.tag == b"BEGINHMM"
         if states > 1 or item.tag in (b"~s", b"~m", b"~u") or (inside and item.tag == b"~v"):
             return False
         if item.tag == b"STREAM" and _size(data, item)[0] > 1:
@@ -98,10 +115,11 @@ def is_single_mixture(data: bytes) -> bool:
 
 def split(data: bytes) -> tuple[bytes, list[tuple[bool, Floats]]]:
     """The text without its means, variances and GCONSTs, and tables of them: (are variances, rows)."""
-    skeleton, position = bytearray(), 0
+    skeleton = bytearray()
+    position = 0
     tables: dict[TableKey, array[float]] = {}
     for item, key, start, _ in _slots(data):
-        values = _numbers(data, start, item.end, key[2] if key else 1)
+        values = _numbers(data, start, item.end, key.size if key else 1)
         if key:
             tables.setdefault(key, array("d")).frombytes(values.tobytes())
         skeleton += data[position:start]
@@ -118,7 +136,8 @@ def split(data: bytes) -> tuple[bytes, list[tuple[bool, Floats]]]:
 def join(skeleton: bytes, tables: list[Floats]) -> bytes:
     """Undo `split`. Each GCONST is computed afresh, since it must agree with its variances."""
     newline = "\r\n" if b"\r\n" in skeleton else "\n"
-    text, position = bytearray(), 0
+    text = bytearray()
+    position = 0
     unused = iter(tables)
     rows: dict[TableKey, Iterator[Floats]] = {}
     constants: dict[bytes, float] = {}
@@ -131,13 +150,14 @@ def join(skeleton: bytes, tables: list[Floats]) -> bytes:
         if key not in rows:
             rows[key] = iter(next(unused, ()))
         row = next(rows[key], None)
-        if row is None or len(row) != key[2]:
+        if row is None or len(row) != key.size:
             raise FormatError("damaged: its tables do not fit its text")
         text += _row(row, newline=newline).encode()
-        if key[0] == b"VARIANCE":
-            # HTK counts a zero variance as its LZERO.
+        if key.tag == b"VARIANCE":
             zeros = row <= 0
-            constants[variance_name] = float(log_normalisers(np.where(zeros, 1, row)) - 1e10 * zeros.sum())
+            constants[variance_name] = float(
+                log_normalisers(np.where(zeros, 1, row)) + _LOG_ZERO * zeros.sum()
+            )
     if any(next(left, None) is not None for left in (unused, *rows.values())):
         raise FormatError("damaged: its tables do not fit its text")
     return bytes(text + skeleton[position:])
@@ -146,7 +166,9 @@ def join(skeleton: bytes, tables: list[Floats]) -> bytes:
 def _slots(data: bytes) -> Iterator[tuple[_Item, TableKey | None, int, bytes]]:
     """Each place where numbers are taken out: its item, table (None for a GCONST) and start, and the
     name of the variances concerned, which is empty unless they are a ~v macro."""
-    stream, after_macro, name = 1, False, b""
+    stream = 1
+    after_macro = False
+    name = b""
     coded: set[bytes] = set()
     keys: set[TableKey] = set()
     for item in _items(data):
@@ -163,7 +185,8 @@ def _slots(data: bytes) -> Iterator[tuple[_Item, TableKey | None, int, bytes]]:
             # A variance floor is a setting, not a Gaussian's parameter, so it stays in the text.
             if size and not name.startswith(b"varFloor"):
                 check_shape(1, size)
-                keys.add(key := (item.tag, stream, size))
+                key = TableKey(item.tag, stream, size)
+                keys.add(key)
                 if len(keys) > MAX_TABLES:
                     raise LimitError(f"over {MAX_TABLES} combinations of stream and vector length")
                 if item.tag == b"VARIANCE":
@@ -175,16 +198,21 @@ def _slots(data: bytes) -> Iterator[tuple[_Item, TableKey | None, int, bytes]]:
 def _items(data: bytes) -> Iterator[_Item]:
     if b"\0" in data:
         raise FormatError("is a binary or damaged HTK model; HHEd without -B rewrites a binary one as text")
-    open_models, last = 0, b""
+    open_models = 0
+    last = b""
     for mark in _MARK.finditer(data):
         last = mark[1].upper() if mark[1] else b"~" + mark[2].lower()
         if last in _FULL_COVARIANCE_TAGS:
             raise FormatError(FULL_COVARIANCE)
-        open_models += (last == b"BEGINHMM") - (last == b"ENDHMM")
+        if last == b"BEGINHMM":
+            open_models += 1
+        elif last == b"ENDHMM":
+            open_models -= 1
         if open_models not in (0, 1):
             raise FormatError(f"line {_line(data, mark.start())}: <BEGINHMM> and <ENDHMM> do not pair up")
         arguments = _ARGUMENTS.match(data, mark.end())
-        yield _Item(last, (mark[3] or b"").strip(b'"'), mark.end(), arguments.end() if arguments else 0)
+        name = (mark[3] or b"").strip(b'"')
+        yield _Item(last, name, mark.end(), arguments.end() if arguments else 0)
     if last != b"ENDHMM":
         raise FormatError("truncated or incomplete: the HTK model does not end with <ENDHMM>")
 
@@ -211,7 +239,7 @@ def _line(data: bytes, position: int) -> int:
     return data.count(b"\n", 0, position) + 1
 
 
-def _row(values: Floats, digits: int = 6, newline: str = "\n") -> str:
+def _row(values: Floats, digits: int = _HTK_DIGITS, newline: str = "\n") -> str:
     return newline + (f" %.{digits}e" * len(values)) % tuple(values.tolist())
 
 

@@ -23,13 +23,19 @@ from pycodec.model.gmm import Floats, Gmm
 BINARY_MARK = b"\0B"
 FLOAT_TYPES = {b"F": "<f4", b"D": "<f8"}
 
-_FIELDS = b"<GCONSTS>", b"<WEIGHTS>", b"<MEANS_INVVARS>", b"<INV_VARS>"
+_MATRIX_FIELDS = (b"<MEANS_INVVARS>", b"<INV_VARS>")
+_NEEDED_FIELDS = (b"<WEIGHTS>", *_MATRIX_FIELDS)
+_FIELDS = (b"<GCONSTS>", *_NEEDED_FIELDS)
+_MAX_TOKEN_BYTES = 32
+# An integer is its width in bytes, then its value.
+_INTEGER = struct.Struct("<Bi")
+_INTEGER_WIDTH = 4
 _TEXT_FIELD = re.compile(rb"\s*(<[^\s>]+>)\s*(?:\[([^\]]*)\])?")
 
 
 def read_token(file: IO[bytes]) -> bytes:
     start = file.tell()
-    token, space, _ = file.read(32).partition(b" ")
+    token, space, _ = file.read(_MAX_TOKEN_BYTES).partition(b" ")
     if not space:
         raise FormatError(f"truncated or damaged: no Kaldi token at byte {start}")
     file.seek(start + len(token) + 1)
@@ -37,9 +43,9 @@ def read_token(file: IO[bytes]) -> bytes:
 
 
 def read_size(file: IO[bytes]) -> int:
-    width, size = struct.unpack("<Bi", read_exactly(file, 5))
-    if width != 4:
-        raise FormatError(f"damaged: no Kaldi integer at byte {file.tell() - 5}")
+    width, size = _INTEGER.unpack(read_exactly(file, _INTEGER.size))
+    if width != _INTEGER_WIDTH:
+        raise FormatError(f"damaged: no Kaldi integer at byte {file.tell() - _INTEGER.size}")
     return int(size)
 
 
@@ -66,8 +72,9 @@ def parse_text(data: bytes) -> Gmm:
         if not _is_field(match[1], fields):
             return _from_fields(fields, data[match.end() :])
         values = parse_numbers(match[2] or b"", MAX_VALUES)
-        if match[1] in _FIELDS[2:] and values.size:
-            columns = len(re.split(rb"[\r\n]", match[2].lstrip(), maxsplit=1)[0].split())
+        if match[1] in _MATRIX_FIELDS and values.size:
+            first_row = re.split(rb"[\r\n]", match[2].lstrip(), maxsplit=1)[0]
+            columns = len(first_row.split())
             if values.size % columns:
                 raise FormatError(f"damaged: the rows of {match[1].decode()} differ in length")
             values = values.reshape(-1, columns)
@@ -78,8 +85,9 @@ def parse_text(data: bytes) -> Gmm:
 def build_binary(gmm: Gmm) -> bytes:
     parts = [BINARY_MARK, b"<DiagGMM> "]
     for token, values in _to_fields(gmm).items():
-        parts += token, b" FV " if values.ndim == 1 else b" FM "
-        parts += *(struct.pack("<Bi", 4, size) for size in values.shape), single_precision(values).tobytes()
+        parts.append(token + (b" FV " if values.ndim == 1 else b" FM "))
+        parts.extend(_INTEGER.pack(_INTEGER_WIDTH, size) for size in values.shape)
+        parts.append(single_precision(values).tobytes())
     return b"".join(parts) + b"</DiagGMM> "
 
 
@@ -106,17 +114,19 @@ def _is_field(token: bytes, fields: dict[bytes, Floats]) -> bool:
     if token in (b"</DiagGMM>", b"<DiagGMMEnd>"):
         return False
     if token not in _FIELDS or token in fields:
-        raise FormatError(f"damaged: unexpected {token[:32].decode(errors='replace')!r} in a Kaldi model")
+        raise FormatError(
+            f"damaged: unexpected {token[:_MAX_TOKEN_BYTES].decode(errors='replace')!r} in a Kaldi model"
+        )
     return True
 
 
 def _from_fields(fields: dict[bytes, Floats], rest: bytes) -> Gmm:
     if rest.strip():
         raise FormatError("holds more data after </DiagGMM>")
-    for token in _FIELDS[1:]:
+    for token in _NEEDED_FIELDS:
         if token not in fields:
             raise FormatError(f"damaged: the Kaldi model has no {token.decode()}")
-    weights, scaled_means, precisions = (fields[token] for token in _FIELDS[1:])
+    weights, scaled_means, precisions = (fields[token] for token in _NEEDED_FIELDS)
     if scaled_means.shape != precisions.shape:
         raise FormatError("damaged: <MEANS_INVVARS> and <INV_VARS> differ in shape")
     return Gmm(weights, scaled_means / precisions, 1 / precisions)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from pycodec.errors import FormatError, naming
 from pycodec.interop.common import (
+    HEAD_BYTES,
     check_feature_shape,
     check_remaining,
     damage_in,
@@ -27,6 +28,9 @@ _MAX_LINE_BYTES = 1 << 16
 _STORED_TYPES = {b"FM": FLOAT_TYPES[b"F"], b"DM": FLOAT_TYPES[b"D"], b"CM": "u1", b"CM2": "<u2", b"CM3": "u1"}
 # A CM byte runs linearly between its column's 0th, 25th, 75th and 100th percentiles at these codes.
 _PERCENTILE_CODES = 0, 64, 192, 255
+_PERCENTILE_BYTES = 2
+_PERCENTILE_FULL_SCALE = 65535
+_COMPRESSED_HEADER = struct.Struct("<ffii")
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ class _Header:
 
     @property
     def body_bytes(self) -> int:
-        percentiles = 8 * self.columns if self.kind == b"CM" else 0
+        percentiles = _PERCENTILE_BYTES * len(_PERCENTILE_CODES) * self.columns if self.kind == b"CM" else 0
         return percentiles + self.rows * self.columns * np.dtype(_STORED_TYPES[self.kind]).itemsize
 
 
@@ -47,7 +51,7 @@ def entries(file: IO[bytes]) -> Iterator[tuple[str, int]]:
     """The key and offset of each matrix in an archive, whose values are passed over."""
     while True:
         start = file.tell()
-        head = file.read(1024)
+        head = file.read(HEAD_BYTES)
         if not head:
             return
         if head.isspace():
@@ -71,32 +75,38 @@ def read_matrix(file: IO[bytes]) -> NDArray[Any]:
     header = _read_header(file)
     if header is None:
         return _read_text(file)
-    stored = _STORED_TYPES[header.kind]
     if header.kind == b"CM":
-        percentiles = header.lowest + header.span / 65535 * read_array(file, "<u2", header.columns, 4)
-        codes = read_array(file, stored, header.columns, header.rows)
-        matrix = np.empty((header.rows, header.columns), np.float32)
-        for column, values in enumerate(percentiles):
-            matrix[:, column] = np.interp(np.arange(256), _PERCENTILE_CODES, values)[codes[column]]
-        return matrix
-    values = read_array(file, stored, header.rows, header.columns)
+        return _read_by_percentiles(file, header)
+    values = read_array(file, _STORED_TYPES[header.kind], header.rows, header.columns)
     if header.kind in (b"FM", b"DM"):
         return values
-    levels = np.arange(np.iinfo(values.dtype).max + 1)
-    return np.take(np.asarray(header.lowest + header.span / levels[-1] * levels, np.float32), values)
+    top_code = np.iinfo(values.dtype).max
+    levels = header.lowest + header.span / top_code * np.arange(top_code + 1)
+    return np.take(levels.astype(np.float32), values)
+
+
+def _read_by_percentiles(file: IO[bytes], header: _Header) -> NDArray[np.float32]:
+    stored = read_array(file, "<u2", header.columns, len(_PERCENTILE_CODES))
+    percentiles = header.lowest + header.span / _PERCENTILE_FULL_SCALE * stored
+    codes = read_array(file, _STORED_TYPES[header.kind], header.columns, header.rows)
+    matrix = np.empty((header.rows, header.columns), np.float32)
+    for column, values in enumerate(percentiles):
+        levels = np.interp(np.arange(256), _PERCENTILE_CODES, values)
+        matrix[:, column] = levels[codes[column]]
+    return matrix
 
 
 def _read_header(file: IO[bytes]) -> _Header | None:
     """None, with nothing consumed, if the matrix is text."""
     start = file.tell()
-    if file.read(2) != BINARY_MARK:
+    if file.read(len(BINARY_MARK)) != BINARY_MARK:
         file.seek(start)
         return None
     kind = read_token(file)
     if kind not in _STORED_TYPES:
         raise FormatError(f"holds {'a vector' if kind in (b'FV', b'DV') else 'other data'}, not features")
     if kind.startswith(b"CM"):
-        lowest, span, rows, columns = struct.unpack("<ffii", read_exactly(file, 16))
+        lowest, span, rows, columns = _COMPRESSED_HEADER.unpack(read_exactly(file, _COMPRESSED_HEADER.size))
         header = _Header(kind, rows, columns, lowest, span)
     else:
         header = _Header(kind, read_size(file), read_size(file))
@@ -123,14 +133,17 @@ def _text_rows(file: IO[bytes]) -> Iterator[bytes]:
 
 
 def _read_text(file: IO[bytes]) -> NDArray[np.float32]:
-    values, rows, columns = bytearray(), 0, 0
+    values = bytearray()
+    rows = 0
+    columns = 0
     for line in _text_rows(file):
         if line.strip():
             with naming(f"row {rows + 1}"):
                 row = parse_numbers(line, MAX_DIMENSIONS)
                 if rows and len(row) != columns:
                     raise FormatError(f"has {len(row)} numbers, but the rows above have {columns}")
-            rows, columns = rows + 1, len(row)
+            rows += 1
+            columns = len(row)
             check_feature_shape((rows, columns))
             values += row.astype(np.float32).tobytes()
     return np.frombuffer(values, np.float32).reshape(rows, columns)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -41,6 +41,7 @@ MODEL_SUFFIXES = {
     ".hmm": "htk",
 }
 
+_OVERHEAD_BYTES_A_MODEL = 500
 _TEXT_START = rb"(?:\xef\xbb\xbf)?\s*"
 _KALDI_TOKEN = rb"<(?:DiagGMM|FullGMM|TransitionModel)"
 _SIGNATURES = {
@@ -91,9 +92,11 @@ def iter_models(path: PathLike, ubm: Gmm | None = None) -> Iterator[tuple[str, G
 
                 gmm = sphinx.read(source, ubm)
             else:
-                module, parse, _ = _SINGLE_FILES[format]
-                gmm = getattr(import_module(f"pycodec.interop.{module}"), parse)(read_model_file(source))
-    yield source.resolve().name if source.is_dir() else source.stem, gmm
+                module, parser, _ = _SINGLE_FILES[format]
+                parse = _function(module, parser)
+                gmm = parse(read_model_file(source))
+    name = source.resolve().name if source.is_dir() else source.stem
+    yield name, gmm
 
 
 def read_models(path: PathLike, ubm: Gmm | None = None) -> dict[str, Gmm]:
@@ -101,7 +104,7 @@ def read_models(path: PathLike, ubm: Gmm | None = None) -> dict[str, Gmm]:
     models = {}
     for name, gmm in iter_models(path, ubm):
         models[name] = gmm
-        if len(models) * (gmm.means.nbytes + 500) > MAX_MODEL_FILE_BYTES:
+        if len(models) * (gmm.means.nbytes + _OVERHEAD_BYTES_A_MODEL) > MAX_MODEL_FILE_BYTES:
             raise LimitError(f"{path}: too many models to hold in memory; take them in turn with iter_models")
     return models
 
@@ -137,9 +140,9 @@ def write_model(path: PathLike, gmm: Gmm, format: str | None = None, *, private:
 
             write_folder(path, sphinx.build(gmm), private=private)
         else:
-            module, _, build = _SINGLE_FILES[format]
-            data = getattr(import_module(f"pycodec.interop.{module}"), build)(gmm)
-            write_atomically(path, data, private=private)
+            module, _, builder = _SINGLE_FILES[format]
+            build = _function(module, builder)
+            write_atomically(path, build(gmm), private=private)
 
 
 def write_models(path: PathLike, models: Mapping[str, Gmm], *, private: bool = False) -> None:
@@ -148,6 +151,11 @@ def write_models(path: PathLike, models: Mapping[str, Gmm], *, private: bool = F
 
     with naming(path):
         write_atomically(path, sidekit.build_statserver(models), private=private)
+
+
+def _function(module: str, name: str) -> Any:
+    """A format's module is imported only when it is used."""
+    return getattr(import_module(f"pycodec.interop.{module}"), name)
 
 
 def _detect_hdf5(source: Path) -> str | None:

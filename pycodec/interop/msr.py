@@ -21,14 +21,21 @@ from pycodec.support.limits import MAX_MODEL_FILE_BYTES
 
 _FIELDS = "w", "mu", "sigma"
 _HEADER_BYTES = 128
-_MATRIX, _COMPRESSED = 14, 15
-_STRUCT_CLASS, _NUMERIC_CLASSES, _COMPLEX_FLAG = 2, range(6, 16), 0x800
+_TAG_BYTES = 8  # elements are also padded to a multiple of this
+_MAX_NAME_BYTES = 64
+_MAX_AXES = 8
+_MATRIX = 14
+_COMPRESSED = 15
+_STRUCT_CLASS = 2
+_NUMERIC_CLASSES = range(6, 16)
+_COMPLEX_FLAG = 0x800
 _NUMBER_TYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8", 13: "u8"}
 
 
 def parse(data: bytes) -> Gmm:
     """The file's one struct with the three fields, or else three variables of those names."""
-    found = list(islice(_hdf5_models(data) if data.startswith(b"MATLAB 7.3") else _level5_models(data), 2))
+    models = _hdf5_models(data) if data.startswith(b"MATLAB 7.3") else _level5_models(data)
+    found = list(islice(models, 2))
     if len(found) != 1:
         raise FormatError(
             f"holds {'several structs' if found else 'no struct'} with the fields w, mu and sigma; "
@@ -66,7 +73,9 @@ def _level5_models(data: bytes) -> Iterator[Gmm]:
         for variable in _variables(memoryview(data)[_HEADER_BYTES:], order):
             if variable.name in _FIELDS:
                 loose[variable.name] = variable
-            elif variable.kind == _STRUCT_CLASS and set(fields := variable.fields()) >= set(_FIELDS):
+                continue
+            fields = variable.fields() if variable.kind == _STRUCT_CLASS else {}
+            if len(fields) == len(_FIELDS):
                 if math.prod(variable.shape) != 1:
                     raise FormatError(f"{variable.name} is an array of structs; save one model a file")
                 yield _from_fields(fields)
@@ -84,12 +93,15 @@ def _variables(data: memoryview, order: str) -> Iterator["_Matrix"]:
     room = MAX_MODEL_FILE_BYTES
     for kind, body in _elements(data, order):
         if kind == _COMPRESSED:
-            kind, size = struct.unpack(order + "II", zlib.decompressobj().decompress(body, 8))
+            tag = zlib.decompressobj().decompress(body, _TAG_BYTES)
+            kind, size = struct.unpack(order + "II", tag)
             room -= size
             if room < 0:
                 raise LimitError(f"its variables take over {MAX_MODEL_FILE_BYTES} bytes when unpacked")
             inflater = zlib.decompressobj()
-            body = memoryview(inflater.decompress(body, 8 + size + 8))[8:]
+            padded_size = size + _TAG_BYTES
+            element = inflater.decompress(body, _TAG_BYTES + padded_size)
+            body = memoryview(element)[_TAG_BYTES:]
             if not inflater.eof:
                 raise ValueError("a compressed variable does not end")
         if kind != _MATRIX:
@@ -102,27 +114,32 @@ def _elements(data: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
     position = 0
     while position < len(data):
         kind, size = struct.unpack_from(order + "II", data, position)
-        start = position + 8
-        if kind >> 16:
-            kind, size, start = kind & 0xFFFF, kind >> 16, position + 4
+        start = position + _TAG_BYTES
+        small_size = kind >> 16
+        if small_size:
+            kind &= 0xFFFF
+            size = small_size
+            start = position + _TAG_BYTES // 2
         if start + size > len(data):
             raise ValueError(f"an element of {size} bytes runs past the end")
         yield kind, data[start : start + size]
         position = start + size
         if kind != _COMPRESSED:
-            position += -position % 8
+            position += -position % _TAG_BYTES
 
 
 class _Matrix:
     """A MATLAB value, of which only the description has been read."""
 
     def __init__(self, data: memoryview, order: str) -> None:
-        self.order, self.rest = order, _elements(data, order)
+        self.order = order
+        self.rest = _elements(data, order)
         (_, flags), (_, shape), (_, name) = islice(self.rest, 3)
         self.flags = int(struct.unpack_from(order + "I", flags)[0])
         self.kind = self.flags & 0xFF
-        self.shape = tuple(np.frombuffer(shape[:32], order + "u4", len(shape[:32]) // 4).tolist())
-        self.name = bytes(name[:64]).decode("latin-1")
+        axes = min(len(shape) // 4, _MAX_AXES)
+        self.shape = tuple(np.frombuffer(shape, order + "u4", axes).tolist())
+        self.name = bytes(name[:_MAX_NAME_BYTES]).decode("latin-1")
 
     def fields(self) -> dict[str, "_Matrix"]:
         """Those fields of a struct that a model needs."""

@@ -24,6 +24,7 @@ from pycodec.model.gmm import Gmm
 
 _ARRAYS = "weights", "means", "variances"
 _MAX_HEADER_BYTES = 1 << 14
+_WIDEST_VALUE_BYTES = 16
 _ZIP_ERRORS = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError, OverflowError
 
 
@@ -32,7 +33,8 @@ def read_npy(file: IO[bytes], check: Callable[[tuple[int, ...]], None]) -> NDArr
     head = BytesIO(file.read(_MAX_HEADER_BYTES))
     errors = ValueError, TypeError, SyntaxError, LookupError, RecursionError, tokenize.TokenError
     with damage_in(".npy array", *errors):
-        read_header = npy.read_array_header_1_0 if npy.read_magic(head)[0] == 1 else npy.read_array_header_2_0
+        version, _ = npy.read_magic(head)
+        read_header = npy.read_array_header_1_0 if version == 1 else npy.read_array_header_2_0
         shape, by_columns, dtype = read_header(head)
     if dtype.hasobject:
         raise FormatError(NO_PICKLES)
@@ -62,5 +64,5 @@ def _read_member(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
     if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise FormatError(f"{name} is compressed in a way that NumPy does not write")
     with archive.open(entry) as member:
-        start = member.read(_MAX_HEADER_BYTES + 16 * MAX_VALUES)
+        start = member.read(_MAX_HEADER_BYTES + _WIDEST_VALUE_BYTES * MAX_VALUES)
     return read_npy(BytesIO(start), check_parameter_shape)

@@ -21,6 +21,7 @@ MAX_SPEAKERS = 2_000_000
 
 # SIDEKIT fails on names that are not ASCII. A file with this attribute has them percent-encoded.
 _ENCODED_NAMES = "percent_encoded_names"
+_UNENCODED = punctuation.replace("%", " ")
 
 
 def parse(data: bytes) -> Gmm:
@@ -60,7 +61,8 @@ def iter_statserver(path: Path, ubm: Gmm | None) -> Iterator[tuple[str, Gmm]]:
             if len(shape) != 2 or shape[0] != len(names):
                 raise FormatError(f"damaged: {len(names)} names but statistics of the shape {shape}")
 
-        counts, supervectors = hdf5.dataset(root, "stat0", check), hdf5.dataset(root, "stat1", check)
+        counts = hdf5.dataset(root, "stat0", check)
+        supervectors = hdf5.dataset(root, "stat1", check)
         if ubm is None:
             raise FormatError("a SIDEKIT StatServer holds only speakers' means, so it needs their UBM")
         if supervectors.shape[1] != ubm.means.size or counts.shape[1] not in (1, ubm.components):
@@ -82,14 +84,14 @@ def build_statserver(models: Mapping[str, Gmm]) -> bytes:
     first = next(iter(models.values()))
     for name, gmm in models.items():
         check_name(name)
-        if not (
-            np.array_equal(gmm.weights, first.weights) and np.array_equal(gmm.variances, first.variances)
-        ):
+        same_weights = np.array_equal(gmm.weights, first.weights)
+        same_variances = np.array_equal(gmm.variances, first.variances)
+        if not (same_weights and same_variances):
             raise PycodecError(
                 f"a StatServer holds only means, but {name!r} has its own weights or variances"
             )
     plain = all(name.isascii() for name in models)
-    names = np.array([name if plain else quote(name, punctuation.replace("%", " ")) for name in models], "S")
+    names = np.array([name if plain else quote(name, _UNENCODED) for name in models], "S")
     whole_segment = np.full(len(names), -1, np.int32)
     datasets = {
         "modelset": names,

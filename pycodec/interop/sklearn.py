@@ -27,8 +27,12 @@ def to_sklearn(gmm: Gmm) -> Any:
     )
     # Sampling fails on weights that were stored in single precision and sum to just over one.
     mixture.weights_ = gmm.weights / gmm.weights.sum()
-    mixture.means_, mixture.covariances_ = gmm.means.copy(), gmm.variances.copy()
-    mixture.precisions_, mixture.precisions_cholesky_ = 1 / gmm.variances, gmm.variances**-0.5
-    mixture.converged_, mixture.n_iter_, mixture.lower_bound_ = True, 0, -np.inf
+    mixture.means_ = gmm.means.copy()
+    mixture.covariances_ = gmm.variances.copy()
+    mixture.precisions_ = 1 / gmm.variances
+    mixture.precisions_cholesky_ = gmm.variances**-0.5
+    mixture.converged_ = True
+    mixture.n_iter_ = 0
+    mixture.lower_bound_ = -np.inf
     mixture.n_features_in_ = gmm.dimensions
     return mixture

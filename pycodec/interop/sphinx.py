@@ -17,7 +17,8 @@ from pycodec.support.limits import check_shape
 MAX_STREAMS = 64
 
 _HEADER = re.compile(rb"s3\n.{0,4096}?endhdr\n(\x44\x33\x22\x11|\x11\x22\x33\x44)", re.DOTALL)
-_NEW_HEADER = b"s3\nversion 1.0\nchksum0 yes\n      endhdr\n\x44\x33\x22\x11"
+_LITTLE_ENDIAN_MARK = b"\x44\x33\x22\x11"
+_NEW_HEADER = b"s3\nversion 1.0\nchksum0 yes\n      endhdr\n" + _LITTLE_ENDIAN_MARK
 _VARIANCE_FLOOR = 1e-4  # what Sphinx puts in place of a zero
 
 
@@ -52,7 +53,8 @@ class Layout:
         """One table for each stream, with a row for each Gaussian of each codebook."""
         count = self.codebooks * self.gaussians * sum(self.widths)
         values = _read_values(data, len(self.prefix), count).reshape(self.codebooks, -1)
-        streams = np.split(values, np.cumsum(self.widths[:-1], dtype=int) * self.gaussians, axis=1)
+        stream_starts = np.cumsum(self.widths[:-1], dtype=int) * self.gaussians
+        streams = np.split(values, stream_starts, axis=1)
         return [stream.reshape(shape) for stream, shape in zip(streams, self.shapes, strict=True)]
 
     def join(self, tables: list[Floats]) -> bytes:
@@ -65,7 +67,8 @@ def read(path: Path, ubm: Gmm | None) -> Gmm:
         raise FormatError("is one part of a Sphinx model; name its folder or its means")
     means_path = path / "means" if path.is_dir() else path
     means = _read_single(means_path)
-    variances_path, weights_path = (means_path.with_name(name) for name in ("variances", "mixture_weights"))
+    variances_path = means_path.with_name("variances")
+    weights_path = means_path.with_name("mixture_weights")
     if variances_path.is_file() and weights_path.is_file():
         variances = _read_single(variances_path)
         return Gmm(_read_weights(weights_path), means, np.where(variances == 0, _VARIANCE_FLOOR, variances))
@@ -121,13 +124,14 @@ def _after_header(data: bytes) -> tuple[IO[bytes], str]:
         raise FormatError("truncated or damaged: no Sphinx header")
     file = BytesIO(data)
     file.seek(header.end())
-    return file, "<" if header[1][0] == 0x44 else ">"
+    return file, "<" if header[1] == _LITTLE_ENDIAN_MARK else ">"
 
 
 def _read_values(data: bytes, start: int, count: int) -> Floats:
     file = BytesIO(data)
     file.seek(start)
-    values = read_array(file, _after_header(data)[1] + "f4", count)
+    _, order = _after_header(data)
+    values = read_array(file, order + "f4", count)
     expected = _checksum(data[: file.tell()])
     if read_exactly(file, len(expected)) != expected or file.read(1):
         raise FormatError("damaged: its checksum or its length is wrong")
@@ -136,7 +140,8 @@ def _read_values(data: bytes, start: int, count: int) -> Floats:
 
 
 def _with_values(prefix: bytes, values: Floats) -> bytes:
-    data = prefix + single_precision(values, _after_header(prefix)[1] + "f4").tobytes()
+    _, order = _after_header(prefix)
+    data = prefix + single_precision(values, order + "f4").tobytes()
     return data + _checksum(data)
 
 
@@ -147,5 +152,6 @@ def _checksum(data: bytes) -> bytes:
         return b""
     total = 0
     for word in np.frombuffer(file.read(), order + "u4").astype(np.uint32).data:
-        total = ((total << 20 | total >> 12) + word) & 0xFFFFFFFF
+        rotated = total << 20 | total >> 12
+        total = (rotated + word) & 0xFFFFFFFF
     return np.array(total, order + "u4").tobytes()

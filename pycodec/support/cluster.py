@@ -61,9 +61,8 @@ def _run_chunk(task: bytes) -> Any:
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Dask logs tracebacks of the faults that `open_cluster` reports in a line."""
-    levels = {
-        logger: logger.level for logger in map(logging.getLogger, ("distributed", "distributed.client"))
-    }
+    loggers = [logging.getLogger("distributed"), logging.getLogger("distributed.client")]
+    levels = {logger: logger.level for logger in loggers}
     for logger in levels:
         logger.setLevel(logging.CRITICAL)
     try:
@@ -89,8 +88,7 @@ def open_cluster(address: str) -> Iterator[Cluster]:
         except distributed.KilledWorker:
             raise PycodecError(f"{address}: one chunk killed several workers; they may lack memory") from None
         except Exception as error:
-            if client.status == "running" and not isinstance(
-                error, CancelledError | distributed.comm.CommClosedError
-            ):
+            cut_off = isinstance(error, CancelledError | distributed.comm.CommClosedError)
+            if client.status == "running" and not cut_off:
                 raise
             raise PycodecError(f"{address}: the Dask scheduler has stopped, or cancelled the work") from None

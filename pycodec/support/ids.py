@@ -37,7 +37,8 @@ class PathIndex:
     """Finds an id as a path below a folder, or else as a file's own name."""
 
     def __init__(self, names: Sequence[str]) -> None:
-        self._paths, self._stems = IdIndex(names), IdIndex(name.rpartition("/")[2] for name in names)
+        self._paths = IdIndex(names)
+        self._stems = IdIndex(name.rpartition("/")[2] for name in names)
 
     def find(self, id: str) -> int | None:
         place = self._paths.find(id)

@@ -20,6 +20,11 @@ from pycodec.support.cores import cores_to_use
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_CHUNKS_A_WORKER = 12
+_CHUNKS_IN_FLIGHT_A_WORKER = 3
+_MAX_CHUNK_ITEMS = 256
+_SERIAL_CHUNK_ITEMS = 64
+
 
 def chunked(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
@@ -39,7 +44,10 @@ class Workers:
 
     def chunk_size(self, items: int) -> int:
         """For work whose results do not depend on how it is cut."""
-        return min(max(1, items // (12 * self.count)), 256) if self.executor else 64
+        if not self.executor:
+            return _SERIAL_CHUNK_ITEMS
+        size = items // (_CHUNKS_A_WORKER * self.count)
+        return min(max(1, size), _MAX_CHUNK_ITEMS)
 
     def map(
         self,
@@ -50,7 +58,8 @@ class Workers:
     ) -> Iterator[Result]:
         """`prepare` runs here, just before an item is sent. A title puts a progress bar on a terminal."""
         tasks = map(prepare, items)
-        return self.shown(self.stream(work, tasks) if len(items) > 1 else map(work, tasks), len(items), title)
+        results = self.stream(work, tasks) if len(items) > 1 else map(work, tasks)
+        return self.shown(results, len(items), title)
 
     def each(
         self, work: Callable[[Item], Result], items: Sequence[Item], size: int, title: str = ""
@@ -85,7 +94,8 @@ class Workers:
         """Few chunks are in flight at once, so that their results cannot pile up in memory."""
         running: deque[Future[Result]] = deque()
         try:
-            running.extend(executor.submit(work, item) for item in islice(waiting, 3 * self.count))
+            first_items = islice(waiting, _CHUNKS_IN_FLIGHT_A_WORKER * self.count)
+            running.extend(executor.submit(work, item) for item in first_items)
             while running:
                 result = running.popleft().result()
                 running.extend(executor.submit(work, item) for item in islice(waiting, 1))
