@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from pycodec.audio.chunks import is_big_endian_wav, with_true_length
 from pycodec.audio.headerless import SIGNATURE_BYTES, RawFormat, has_header, parse_raw_format
 from pycodec.audio.seekable import output_of, seekable
-from pycodec.audio.wav import is_big_endian, with_true_length
 from pycodec.errors import AudioError, PycodecError, Remedy, require
 from pycodec.support.extensions import HEADERLESS_SUFFIXES
 from pycodec.support.limits import check_channels, check_duration
@@ -85,7 +85,7 @@ def _read(audio: AudioFile, file: BinaryIO) -> Iterator[Block]:
     import av
 
     raw = _raw_format(audio, file)
-    big_endian = is_big_endian(file)
+    big_endian = is_big_endian_wav(file)
     try:
         with _open_container(with_true_length(file), raw) as container:
             stream = _audio_stream(audio, container, file)
@@ -185,7 +185,7 @@ def _blocks(
     if skips and stream.time_base:
         container.seek(int((origin + start - _RUN_UP_SECONDS) / stream.time_base), stream=stream)
     waiting = av.AudioFifo()
-    to_float = av.AudioResampler("fltp")
+    to_float = av.AudioResampler("flt")  # older PyAV crashes on eight planes or more
     position = 0.0
 
     def drain() -> Iterator[Block]:
@@ -217,8 +217,9 @@ def _blocks(
 
 
 def _samples_of(frame: "av.AudioFrame") -> Samples:
-    planes: Any = frame.planes
-    return np.stack([np.frombuffer(plane, np.float32, frame.samples) for plane in planes])
+    plane: Any = frame.planes[0]
+    interleaved = np.frombuffer(plane, np.float32, frame.samples * frame.layout.nb_channels)
+    return interleaved.reshape(frame.samples, -1).T.copy()
 
 
 def _frames(

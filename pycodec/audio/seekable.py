@@ -15,7 +15,8 @@ _QUOTED_CHARACTERS = 300
 @contextmanager
 def seekable(file: BinaryIO) -> Iterator[BinaryIO]:
     """The file itself, or a temporary copy of a pipe."""
-    if hasattr(file, "seekable") and file.seekable():
+    # Python 3.10's spooled temporary files can seek, but do not say so.
+    if not hasattr(file, "seekable") or file.seekable():
         yield file
         return
     with scratch_file() as copy:

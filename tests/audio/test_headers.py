@@ -63,6 +63,13 @@ def test_samples_past_a_stale_rf64_length_are_read():
     assert np.array_equal(decoded(b"RF64\xff\xff\xff\xffWAVE" + sizes + rest), pcm())
 
 
+@pytest.mark.parametrize("codec", ["pcm_s16be", "pcm_s16le"])
+def test_samples_past_a_stale_aiff_length_are_read(tmp_path, codec):
+    opening = save(tmp_path / "a.aiff", pcm()[:2000], codec=codec).read_bytes()
+    rest = pcm()[2000:].astype(">i2" if codec.endswith("be") else "<i2")
+    assert np.array_equal(decoded(opening + rest.tobytes()), pcm())
+
+
 @pytest.mark.parametrize("tag", [TAG, b"ID3\3\0" + b"\x7f" * 300, b"TAG" + b"x" * 125])
 def test_a_tag_after_the_samples_is_not_read_as_sound(tag):
     assert np.array_equal(decoded(wav(pcm().tobytes()) + tag), pcm())
@@ -74,8 +81,15 @@ def test_a_tag_may_follow_an_odd_length(padding):
 
 
 def test_joined_wav_files_are_refused_and_not_cut_short():
-    with pytest.raises(pycodec.AudioError, match="several WAV files"):
+    with pytest.raises(pycodec.AudioError, match="several files"):
         verify(GENUINE.read_bytes() * 2)
+
+
+@pytest.mark.parametrize("channels", [3, 8, 64])
+def test_the_last_of_many_channels_is_read(channels):
+    samples = np.zeros((8000, channels), np.int16)
+    samples[:, -1] = pcm()[:8000]
+    assert np.array_equal(decoded(wav(samples.tobytes(), channels=channels)), pcm()[:8000])
 
 
 def test_too_many_channels_are_called_that():

@@ -1,4 +1,4 @@
-"""What FFmpeg overlooks in a WAV file: its byte order, and whether its stated length is true."""
+"""What FFmpeg overlooks in WAV and AIFF files: a WAV's byte order, and a stated length that is too short."""
 
 import io
 import re
@@ -9,7 +9,9 @@ from pycodec.errors import AudioError
 
 ByteOrder = Literal["little", "big"]
 
-_BYTE_ORDERS: dict[bytes, ByteOrder] = {b"RIFF": "little", b"RF64": "little", b"RIFX": "big"}
+_BYTE_ORDERS: dict[bytes, ByteOrder] = {b"RIFF": "little", b"RF64": "little", b"RIFX": "big", b"FORM": "big"}
+_KINDS = (b"WAVE", b"AIFF", b"AIFC")
+_SAMPLE_CHUNKS = (b"data", b"SSND")
 _FILE_HEADER_BYTES = 12
 _CHUNK_HEADER_BYTES = 8
 _MOST_CHUNKS = 100
@@ -52,12 +54,13 @@ class _Patched(io.RawIOBase):
         return bytes(data)
 
 
-def is_big_endian(file: BinaryIO) -> bool:
-    return _byte_order(file) == "big"
+def is_big_endian_wav(file: BinaryIO) -> bool:
+    file.seek(0)
+    return file.read(4) == b"RIFX"
 
 
 def with_true_length(file: BinaryIO) -> BinaryIO:
-    """`file`, or a corrected view of it if it is a WAV whose samples go on past the stated length.
+    """`file`, or a corrected view of it if its samples go on past the stated length.
 
     A recorder that is killed leaves such a file.
     """
@@ -76,10 +79,10 @@ def with_true_length(file: BinaryIO) -> BinaryIO:
 
 
 def _byte_order(file: BinaryIO) -> ByteOrder | None:
-    """None for a file that is not a WAV."""
+    """None for a file of any other kind."""
     file.seek(0)
     header = file.read(_FILE_HEADER_BYTES)
-    return _BYTE_ORDERS.get(header[:4]) if header.endswith(b"WAVE") else None
+    return _BYTE_ORDERS.get(header[:4]) if header.endswith(_KINDS) else None
 
 
 def _chunk_header(file: BinaryIO, place: int, order: ByteOrder) -> tuple[bytes, int]:
@@ -98,7 +101,7 @@ def _find_samples(file: BinaryIO, order: ByteOrder) -> _Samples | None:
         if name == b"ds64":
             # RF64 keeps two 64-bit sizes here: the file's, then the samples'.
             long_field = range(body + 8, body + 16)
-        elif name == b"data":
+        elif name in _SAMPLE_CHUNKS:
             field = long_field or range(body - 4, body)
             file.seek(field.start)
             return _Samples(body, int.from_bytes(file.read(len(field)), order), field)
@@ -112,8 +115,8 @@ def _more_samples_at(file: BinaryIO, end: int, file_size: int, order: ByteOrder)
     # A chunk should start at an even place, but not every writer pads.
     for place in end, end + end % 2:
         name, size = _chunk_header(file, place, order)
-        if name == b"RIFF":
-            raise AudioError("it is several WAV files joined byte for byte; join them with an audio tool")
+        if name in _BYTE_ORDERS:
+            raise AudioError("it is several files joined byte for byte; join them with an audio tool")
         fits = place + _CHUNK_HEADER_BYTES + size <= file_size
         if name.startswith(_MP3_TAGS) or (_CHUNK_NAME.fullmatch(name) and fits):
             return False
