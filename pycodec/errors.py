@@ -23,6 +23,8 @@ class Remedy(Enum):
     ERASE = auto()
     GIVE_AN_ADDRESS = auto()
     GIVE_THE_PIN = auto()
+    GUARD_OR_PUBLISH = auto()
+    GUARD_THE_FILE = auto()
     LEAVE_ROOM = auto()
     MATCH_THE_SECTOR = auto()
     NAME_A_DEBUGGER = auto()

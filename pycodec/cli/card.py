@@ -1,10 +1,11 @@
 """Store a speaker in an ISO 7816-4 file on a smart card, read it back, or erase it.
 
+The file needs the card's PIN to be read, unless it is written with --public.
 Needs the 'card' extra. Every write is verified by reading back. Without --reader, the readers are listed.
 
 example:
-  pycodec card write alice.spk --reader ACR122
-  pycodec card read -o alice.spk --reader ACR122
+  pycodec card write alice.spk --reader ACR122 --pin
+  pycodec card read -o alice.spk --reader ACR122 --pin
 """
 
 import argparse
@@ -16,7 +17,7 @@ from pathlib import Path
 
 from pycodec.cli.output import add_json, add_output, report
 from pycodec.device import pcsc
-from pycodec.device.card import DEFAULT_FILE_ID, Card, check_storable
+from pycodec.device.card import DEFAULT_FILE_ID, Card, Pin, check_storable
 from pycodec.errors import naming
 from pycodec.support.files import check_output, read_model_file, write_atomically
 
@@ -30,6 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     write = actions.add_parser("write", help="store a speaker file")
     write.add_argument("model", type=Path, metavar="MODEL", help="a .spk file")
     write.add_argument("--force", action="store_true", help="replace what the card's file holds")
+    write.add_argument("--public", action="store_true", help="allow a file that anyone can read")
     read = actions.add_parser("read", help="copy the stored speaker to a file")
     add_output(read, "the .spk file")
     erase = actions.add_parser("erase", help="overwrite the stored speaker, and delete its file")
@@ -59,14 +61,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
         add_json(action)
 
 
+def _ask_for_pin(args: argparse.Namespace) -> Pin:
+    text = getpass.getpass("PIN: ") if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
+    return Pin(text, int.from_bytes(args.pin_reference, "big"))
+
+
 @contextmanager
 def _card(args: argparse.Namespace) -> Iterator[Card]:
-    with pcsc.connected(args.reader) as transmit:
-        card = Card(transmit, int.from_bytes(args.file_id, "big"), args.aid)
-        if args.pin:
-            pin = getpass.getpass("PIN: ") if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
-            card.unlock(pin, int.from_bytes(args.pin_reference, "big"))
-        yield card
+    with pcsc.connected(args.reader) as link:
+        pin = _ask_for_pin(args) if args.pin else None
+        yield Card(link, int.from_bytes(args.file_id, "big"), args.aid, pin)
 
 
 def _write(args: argparse.Namespace, file_id: str) -> tuple[dict[str, object], str]:
@@ -74,8 +78,10 @@ def _write(args: argparse.Namespace, file_id: str) -> tuple[dict[str, object], s
     with naming(args.model):
         check_storable(data)
     with _card(args) as card:
-        card.write(data, force=args.force)
-    return {"bytes": len(data), "verified": True}, f"Wrote {len(data):,} bytes to file {file_id}: verified."
+        card.write(data, force=args.force, public=args.public)
+    access = "It may be public" if args.public else "Reading it needs the PIN"
+    facts: dict[str, object] = {"bytes": len(data), "verified": True, "public": args.public}
+    return facts, f"Wrote {len(data):,} bytes to file {file_id}: verified. {access}."
 
 
 def _read(args: argparse.Namespace, file_id: str) -> tuple[dict[str, object], str]:

@@ -14,6 +14,8 @@ ADVICE = {
     Remedy.ERASE: "pass --force to erase it",
     Remedy.GIVE_AN_ADDRESS: "give one with --address",
     Remedy.GIVE_THE_PIN: "it may need --pin",
+    Remedy.GUARD_OR_PUBLISH: "pass --pin, or --public to let anyone read it",
+    Remedy.GUARD_THE_FILE: "erase the file, guard it with the card's own tools, or pass --public",
     Remedy.LEAVE_ROOM: "leave some with --room",
     Remedy.MATCH_THE_SECTOR: "remake the image with that --sector",
     Remedy.NAME_A_DEBUGGER: "--debugger names one elsewhere",

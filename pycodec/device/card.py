@@ -4,139 +4,199 @@ The card's file holds the speaker file and then blank bytes. The checksum shows 
 length has to be stored and a 255-byte model is written by one command.
 """
 
-from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 
+from pycodec.device import apdu
+from pycodec.device.apdu import MAX_COMMAND_DATA, CardError, Command, Link, field
 from pycodec.device.read_back import check_read_back
 from pycodec.errors import FormatError, LimitError, PycodecError, Remedy
 from pycodec.format.carriers import round_up
 from pycodec.format.header import Header
 
-# Takes a command, and returns the response with its two status bytes.
-Transmit = Callable[[bytes], bytes]
-
 DEFAULT_FILE_ID = 0x5350
 MAX_FILE_BYTES = 32768  # offsets have 15 bits
-MAX_COMMAND_DATA = 255
 
+# Two models made with the same budget differ a little in size, so files are rounded up to this.
+_FILE_STEP_BYTES = 256
+# Cards have these limits on a command's data, and tell of one only by refusing.
+_COMMAND_SIZES = (MAX_COMMAND_DATA, 232, 224, 128)
 _BLANKS = b"\0\xff"
 _MOST_BLANKS_AT_END = 8
 _MASTER_FILE = b"\x3f\x00"
 _RESERVED_IDS = (0x0000, 0x2F00, 0x2F01, 0x3F00, 0x3FFF, 0xFFFF)
-_INSTRUCTIONS = {
-    "VERIFY": 0x20,
-    "SELECT": 0xA4,
-    "READ BINARY": 0xB0,
-    "UPDATE BINARY": 0xD6,
-    "CREATE FILE": 0xE0,
-    "DELETE FILE": 0xE4,
-}
-_DONE, _NOT_FOUND = 0x9000, 0x6A82
-_DENIED = 0x6982
-_MEANINGS = {
-    0x6581: "its memory failed",
-    0x6700: "wrong length",
-    0x6981: "the file is not a transparent one",
-    _DENIED: "access is denied",
-    0x6983: "the PIN is blocked",
-    0x6985: "its conditions of use are not met",
-    _NOT_FOUND: "there is no such file or application",
-    0x6A84: "it has too little free memory",
-    0x6D00: "it does not know this command",
-    0x6E00: "it does not take ISO 7816-4 commands",
-} | {0x63C0 + tries: f"wrong PIN; tries left: {tries}" for tries in range(16)}
+
+# SELECT's parameters.
+_BY_NAME = 0x040C
+_BY_ID = 0x000C
+_BY_ID_WITH_PARAMETERS = 0x0004
+
+# A file's control parameters.
+_TEMPLATE = 0x62
+_DATA_SIZE = 0x80
+_TOTAL_SIZE = 0x81
+_FILE_ID = 0x83
+_TRANSPARENT = field(0x82, b"\x01")
+_ACTIVATED = field(0x8A, b"\x05")  # access rules apply only from this state on
 
 
-class CardError(PycodecError):
-    """The card refused a command. `word` is its status word."""
+@dataclass(frozen=True)
+class Pin:
+    """`reference` says which of the card's PINs it is."""
 
-    def __init__(self, command: str, word: int) -> None:
-        super().__init__(
-            f"the card refused {command} with {word:04X}: {_MEANINGS.get(word, 'see its manual')}",
-            remedy=Remedy.GIVE_THE_PIN if word == _DENIED else None,
-        )
-        self.word = word
+    text: str
+    reference: int = 1
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.text.encode()) <= MAX_COMMAND_DATA or not 0 <= self.reference <= 0xFF:
+            raise PycodecError("the PIN is empty or too long, or its reference is more than one byte")
+
+    def __repr__(self) -> str:
+        return f"Pin(reference={self.reference})"
+
+
+def _access_rule(pin: Pin) -> bytes:
+    """Security attributes in the expanded format: reading, changing and deleting all need this PIN."""
+    read_update_write_delete = field(0x80, b"\x47")
+    by_user_knowledge = field(0x95, b"\x08")
+    authentication = field(0xA4, field(0x83, bytes([pin.reference])) + by_user_knowledge)
+    return field(0xAB, read_update_write_delete + authentication)
 
 
 class Card:
     """One file, in the master file or in the application that `aid` names."""
 
-    def __init__(self, transmit: Transmit, file_id: int = DEFAULT_FILE_ID, aid: bytes | None = None) -> None:
+    def __init__(
+        self, link: Link, file_id: int = DEFAULT_FILE_ID, aid: bytes | None = None, pin: Pin | None = None
+    ) -> None:
         if file_id in _RESERVED_IDS or not 0 <= file_id <= 0xFFFF:
             raise PycodecError(f"the file id {file_id:04X} is reserved, or longer than two bytes")
         if aid is not None and not 1 <= len(aid) <= 16:
             raise PycodecError("an application id has 1 to 16 bytes")
-        self._transmit, self._id = transmit, file_id.to_bytes(2, "big")
-        self._send("SELECT", 0x040C if aid else 0x000C, aid or _MASTER_FILE)
+        self._link = link
+        self._id = file_id.to_bytes(2, "big")
+        self._aid = aid
+        self._pin = pin
+        self._command_sizes = list(_COMMAND_SIZES)
+        self._select_folder()
+        self._unlock()
 
-    def _send(self, command: str, parameters: int, data: bytes = b"", expected: int | None = None) -> bytes:
-        apdu = bytes([0, _INSTRUCTIONS[command]]) + parameters.to_bytes(2, "big")
-        apdu += bytes([len(data)]) + data if data else b""
-        response = self._transmit(apdu + (b"" if expected is None else bytes([expected])))
-        # T=0 cards ask for the command again with the right length, or for GET RESPONSE.
-        if response[-2] == 0x6C and expected is not None:
-            response = self._transmit(apdu + response[-1:])
-        if response[-2] == 0x61:
-            response = response[:-2] + self._transmit(b"\x00\xc0\x00\x00" + response[-1:])
-        if (word := int.from_bytes(response[-2:], "big")) != _DONE:
-            raise CardError(command, word)
-        return response[:-2]
+    def _select_folder(self) -> None:
+        apdu.send(self._link, Command.SELECT, _BY_NAME if self._aid else _BY_ID, self._aid or _MASTER_FILE)
 
-    def unlock(self, pin: str, reference: int) -> None:
-        """Tries once, since a card blocks after a few wrong PINs."""
-        if not 1 <= len(pin.encode()) <= MAX_COMMAND_DATA or not 0 <= reference <= 0xFF:
-            raise PycodecError("the PIN is empty or too long, or its reference is more than one byte")
-        self._send("VERIFY", reference, pin.encode())
+    def _unlock(self) -> None:
+        """A wrong PIN raises at once, since a card blocks after a few."""
+        if self._pin:
+            apdu.send(self._link, Command.VERIFY, self._pin.reference, self._pin.text.encode())
 
     def _select(self) -> int:
-        """Returns the file's size, from its control parameters."""
-        template, fields = self._send("SELECT", 0x0004, self._id, 0), {}
-        at = 3 if template[1:2] == b"\x81" else 2
-        while at + 1 < len(template):
-            fields[template[at]] = template[at + 2 : at + 2 + template[at + 1]]
-            at += 2 + template[at + 1]
-        size = int.from_bytes(fields.get(0x80) or fields.get(0x81, b""), "big")
+        """Returns the file's size."""
+        fields = apdu.fields_in(apdu.send(self._link, Command.SELECT, _BY_ID_WITH_PARAMETERS, self._id, 0))
+        size = int.from_bytes(fields.get(_DATA_SIZE) or fields.get(_TOTAL_SIZE, b""), "big")
         if not size:
             raise PycodecError(f"the card gives no size for the file {self._id.hex().upper()}")
         return min(size, MAX_FILE_BYTES)
 
-    def _select_or_create(self, size: int) -> int:
+    def _exists(self) -> bool:
         try:
-            return self._select()
+            self._select()
         except CardError as error:
-            if error.word != _NOT_FOUND:
+            if error.word != apdu.NOT_FOUND:
                 raise
-        parameters = b"\x80\x02" + size.to_bytes(2, "big") + b"\x82\x01\x01\x83\x02" + self._id
-        self._send("CREATE FILE", 0, bytes([0x62, len(parameters)]) + parameters)
-        return self._select()
+            return False
+        return True
+
+    def _create(self, size: int, rules: bytes) -> None:
+        def create(size_tag: int) -> None:
+            parameters = field(size_tag, size.to_bytes(2, "big")) + _TRANSPARENT + field(_FILE_ID, self._id)
+            apdu.send(self._link, Command.CREATE_FILE, 0, field(_TEMPLATE, parameters + rules))
+
+        try:
+            create(_DATA_SIZE)
+        except CardError as error:
+            if error.word != apdu.WRONG_DATA:
+                raise
+            create(_TOTAL_SIZE)
+
+    def _delete(self) -> bool:
+        try:
+            apdu.send(self._link, Command.DELETE_FILE, 0, self._id)
+        except CardError:
+            return False
+        return True
+
+    def _anyone_can_read(self) -> bool:
+        """Tries it without the PIN, because a card may take an access rule and then ignore it."""
+        self._link.reset()
+        self._select_folder()
+        try:
+            self._select()
+            self._read(1)
+            readable = True
+        except CardError as error:
+            if error.word != apdu.DENIED:
+                raise
+            readable = False
+        self._unlock()
+        return readable
+
+    def _shorten_commands(self, error: CardError) -> None:
+        """Raises the error, unless shorter commands may get past it."""
+        if error.word != apdu.WRONG_LENGTH or len(self._command_sizes) == 1:
+            raise error
+        del self._command_sizes[0]
 
     def _read(self, size: int) -> bytes:
+        """Stops early at the end of a file whose stated size counts the card's own overhead."""
         content = b""
         while len(content) < size:
-            part = self._send(
-                "READ BINARY", len(content), expected=min(size - len(content), MAX_COMMAND_DATA)
-            )
+            wanted = min(size - len(content), self._command_sizes[0])
+            try:
+                part = apdu.send(self._link, Command.READ_BINARY, len(content), expected=wanted)
+            except CardError as error:
+                if content and error.word == apdu.PAST_THE_END:
+                    break
+                self._shorten_commands(error)
+                continue
             if not part:
-                raise PycodecError("the card's file is shorter than the card says")
+                break
             content += part
         return content[:size]
 
     def _write(self, content: bytes) -> None:
-        for at in range(0, len(content), MAX_COMMAND_DATA):
-            self._send("UPDATE BINARY", at, content[at : at + MAX_COMMAND_DATA])
+        at = 0
+        while at < len(content):
+            part = content[at : at + self._command_sizes[0]]
+            try:
+                apdu.send(self._link, Command.UPDATE_BINARY, at, part)
+                at += len(part)
+            except CardError as error:
+                self._shorten_commands(error)
         check_read_back(0, content, self._read(len(content)))
 
-    def write(self, speaker: bytes, *, force: bool = False) -> None:
+    def _prepare_file(self, size: int, public: bool) -> None:
+        """Leaves a file that exists and, unless `public`, that the card was seen to guard."""
+        if not public and not self._pin:
+            raise PycodecError("a model is stored behind the card's PIN", remedy=Remedy.GUARD_OR_PUBLISH)
+        is_new = not self._exists()
+        if is_new:
+            self._create(size, _ACTIVATED + _access_rule(self._pin) if self._pin and not public else b"")
+        if not public and self._anyone_can_read():
+            if is_new:
+                self._delete()
+            cause = "the card ignores access rules" if is_new else "the file exists, and needs no PIN"
+            raise PycodecError(f"anyone could read the model: {cause}", remedy=Remedy.GUARD_THE_FILE)
+
+    def write(self, speaker: bytes, *, force: bool = False, public: bool = False) -> None:
         """Creates the file if need be, overwrites all of any earlier model, and reads back."""
         check_storable(speaker)
-        # Rounded up, because two models made with the same budget differ a little in size.
-        size = self._select_or_create(round_up(len(speaker), 256))
-        if size < len(speaker):
+        self._prepare_file(round_up(len(speaker), _FILE_STEP_BYTES), public)
+        earlier = self._read(self._select())
+        if len(earlier) < len(speaker):
             raise LimitError(
-                f"the card's file holds {size} bytes and the model takes {len(speaker)}",
+                f"the card's file holds {len(earlier)} bytes and the model takes {len(speaker)}",
                 remedy=Remedy.USE_ANOTHER_FILE,
             )
-        earlier = self._read(size)
         used = len(earlier.rstrip(_BLANKS))
         if used and not force:
             raise PycodecError("the card's file is in use", remedy=Remedy.REPLACE)
@@ -159,11 +219,7 @@ class Card:
             except FormatError:
                 raise PycodecError("the card's file holds no whole model", remedy=Remedy.ERASE) from None
         self._write(bytes(len(content)))
-        try:
-            self._send("DELETE FILE", 0, self._id)
-        except CardError:
-            return False
-        return True
+        return self._delete()
 
 
 def check_storable(speaker: bytes) -> None:

@@ -4,17 +4,39 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pycodec.device.card import Transmit
+from pycodec.device.apdu import Link
 from pycodec.errors import PycodecError, Remedy, naming, optional_module
 
-_HEADER = 5
+_HEADER_BYTES = 5  # of a command, ending with the length of its data
+
+
+def _pyscard(name: str) -> Any:
+    return optional_module(f"smartcard.{name}", "card")
+
+
+class _Link:
+    def __init__(self, connection: Any) -> None:
+        self._connection = connection
+        self._t0 = _pyscard("CardConnection").CardConnection.T0_protocol
+
+    def __call__(self, apdu: bytes) -> bytes:
+        # T=0 cannot carry both data and an expected length; the card answers 61xx instead.
+        if len(apdu) > _HEADER_BYTES and self._connection.getProtocol() == self._t0:
+            apdu = apdu[: _HEADER_BYTES + apdu[_HEADER_BYTES - 1]]
+        data, first, second = self._connection.transmit(list(apdu))
+        return bytes([*data, first, second])
+
+    def reset(self) -> None:
+        scard = _pyscard("scard")
+        self._connection.reconnect(mode=scard.SCARD_SHARE_EXCLUSIVE, disposition=scard.SCARD_RESET_CARD)
 
 
 def _choose(readers: list[Any], wanted: str | None) -> Any:
-    exact = [reader for reader in readers if str(reader) == wanted]
-    found = exact or [reader for reader in readers if wanted and wanted.lower() in str(reader).lower()]
     if not readers:
         raise PycodecError("no card reader is connected")
+    found = [reader for reader in readers if str(reader) == wanted]
+    if wanted and not found:
+        found = [reader for reader in readers if wanted.lower() in str(reader).lower()]
     if len(found) != 1:
         names = ", ".join(f"'{reader}'" for reader in readers)
         raise PycodecError(f"cannot choose among the card readers: {names}", remedy=Remedy.CHOOSE_A_READER)
@@ -22,29 +44,17 @@ def _choose(readers: list[Any], wanted: str | None) -> Any:
 
 
 @contextmanager
-def connected(reader_name: str | None) -> Iterator[Transmit]:
+def connected(reader_name: str | None) -> Iterator[Link]:
     """Exclusive use of the card in the reader with this name, or the only one whose name contains it."""
-    system, scard, connections, faults, pcsc_faults = (
-        optional_module(f"smartcard.{name}", "card")
-        for name in ("System", "scard", "CardConnection", "Exceptions", "pcsc.PCSCExceptions")
-    )
-    failures = faults.SmartcardException, pcsc_faults.BaseSCardException
+    failures = _pyscard("Exceptions").SmartcardException, _pyscard("pcsc.PCSCExceptions").BaseSCardException
     try:
-        reader = _choose(system.readers(), reader_name)
+        reader = _choose(_pyscard("System").readers(), reader_name)
     except failures as error:
         raise PycodecError(f"cannot list card readers; is pcscd running? {error}") from None
-
-    def transmit(apdu: bytes) -> bytes:
-        # T=0 cannot carry both data and an expected length; the card answers 61xx instead.
-        if len(apdu) > _HEADER and connection.getProtocol() == connections.CardConnection.T0_protocol:
-            apdu = apdu[: _HEADER + apdu[_HEADER - 1]]
-        data, first, second = connection.transmit(list(apdu))
-        return bytes([*data, first, second])
-
     with naming(reader):
         try:
             with reader.createConnection() as connection:
-                connection.connect(mode=scard.SCARD_SHARE_EXCLUSIVE)
-                yield transmit
+                connection.connect(mode=_pyscard("scard").SCARD_SHARE_EXCLUSIVE)
+                yield _Link(connection)
         except failures as error:
             raise PycodecError(str(error)) from None
