@@ -22,14 +22,35 @@
 extern "C" {
 #endif
 
-/* These two size the structures below. The defaults fit the bundled UBM; use the same values throughout a
- * program. A UBM that needs more is refused with GMMC_NO_ROOM. */
+/* These two size the structures below. The defaults fit the bundled UBM. A UBM that needs more is refused
+ * with GMMC_NO_ROOM. */
 #ifndef GMMC_MAX_DIMENSIONS
 #define GMMC_MAX_DIMENSIONS 40 /* a multiple of 4, up to 128 */
 #endif
 #ifndef GMMC_MAX_WINDOW
 #define GMMC_MAX_WINDOW 256 /* 256 serves 8 kHz, 512 also serves 16 kHz */
 #endif
+
+#if GMMC_MAX_DIMENSIONS % 4 || GMMC_MAX_DIMENSIONS < 4 || GMMC_MAX_DIMENSIONS > 128
+#error "GMMC_MAX_DIMENSIONS must be a multiple of 4, from 4 to 128"
+#endif
+#if GMMC_MAX_WINDOW != 256 && GMMC_MAX_WINDOW != 512
+#error "GMMC_MAX_WINDOW must be 256 or 512"
+#endif
+
+/* The linker knows these functions by names that spell out the sizes. So code that was compiled with other
+ * sizes than the library fails to link, where it would have overrun its structures. */
+#define GMMC_JOIN(name, label, value) GMMC_JOIN_EXPANDED(name, label, value)
+#define GMMC_JOIN_EXPANDED(name, label, value) name##label##value
+#define GMMC_SIZED(name)                                                                                     \
+    GMMC_JOIN(GMMC_JOIN(name, _MAX_DIMENSIONS_, GMMC_MAX_DIMENSIONS), _MAX_WINDOW_, GMMC_MAX_WINDOW)
+
+#define gmmc_ubm_open GMMC_SIZED(gmmc_ubm_open)
+#define gmmc_image_open GMMC_SIZED(gmmc_image_open)
+#define gmmc_frontend_start GMMC_SIZED(gmmc_frontend_start)
+#define gmmc_frontend_next GMMC_SIZED(gmmc_frontend_next)
+#define gmmc_verifier_start GMMC_SIZED(gmmc_verifier_start)
+#define gmmc_verifier_feed GMMC_SIZED(gmmc_verifier_feed)
 
 /* Bytes of workspace that are enough to open a compact speaker file of `file_bytes`. */
 #define GMMC_WORKSPACE_BYTES(components, dimensions, file_bytes)                                             \

@@ -1,15 +1,21 @@
 cmake_minimum_required(VERSION 3.13)
-project(gmmc C ASM)
+project(gmmc C)
 
 set(GMMC_MAX_DIMENSIONS 40 CACHE STRING "The most features in a frame: a multiple of 4, up to 128")
 set(GMMC_MAX_WINDOW 256 CACHE STRING "256 for 8 kHz, or 512 for 16 kHz too")
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.c)
-# The kernels assemble to nothing on other processors.
+
 if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang" AND NOT CMAKE_C_SIMULATE_ID)
+    # The kernels are built as C is, so that they see the same processor however the project names it.
+    # They assemble to nothing where they do not apply.
     file(GLOB kernels CONFIGURE_DEPENDS src/*.S)
-    # They must see the same processor as the C does.
-    string(PREPEND CMAKE_ASM_FLAGS "${CMAKE_C_FLAGS} ")
+    set_source_files_properties(${kernels} PROPERTIES LANGUAGE C COMPILE_OPTIONS "-x;assembler-with-cpp")
+    # These come first, so that the project's own flags win. With no build type, nothing else optimises.
+    string(PREPEND CMAKE_C_FLAGS "-ffunction-sections -fdata-sections ")
+    if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+        string(PREPEND CMAKE_C_FLAGS "-O2 ")
+    endif()
 endif()
 
 add_library(gmmc STATIC ${sources} ${kernels})

@@ -7,6 +7,7 @@ from typing import Any
 
 from pycodec import native
 from pycodec.codec import quantiser, speaker
+from pycodec.codec.compact import DEFAULT_SIZE
 from pycodec.errors import FormatError, LimitError, PycodecError, Remedy, naming
 from pycodec.format import carriers, layouts
 from pycodec.format.carriers import BLANK, Placed, round_up
@@ -150,11 +151,18 @@ class Image:
         if not 0 <= address <= 2**32 - self.size:
             raise PycodecError(f"at {address:#x}, the image does not fit in a 32-bit address space")
 
+    def _largest_compact_speaker(self) -> int:
+        """In bytes. A device that can add speakers must also open those of the default size."""
+        sizes = [len(data) for data in self.speakers.values() if is_compact(data)]
+        if self.sector:
+            sizes.append(DEFAULT_SIZE)
+        return max(sizes, default=0)
+
     def describe(self) -> dict[str, Any]:
         """`ram_bytes` bounds the structures and workspace for one speaker at a time, without the stack."""
         shape = self._core.components, self._core.dimensions
-        compact = [len(data) for data in self.speakers.values() if is_compact(data)]
-        workspace = native.workspace_bytes(*shape, max(compact)) if compact else 0
+        largest = self._largest_compact_speaker()
+        workspace = native.workspace_bytes(*shape, largest) if largest else 0
         free = self.slot_size - len(MARK) - _slot_bytes(self.speakers) if self.sector else 0
         return {
             "kind": "image",

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -40,31 +41,55 @@ def test_the_example_builds_with_cmake_and_gives_the_hosts_scores(cli, sdk, tmp_
         assert (done.returncode, done.stdout) == (status, f"{word}, score {score:.5f}\n")
 
 
-def test_a_cortex_m4_project_gets_the_kernels_without_asking(sdk, tmp_path):
-    require("cmake", "make")
-    target = installed("cortex-m4")
+def configure_for_arm(sdk, build, preamble="", **settings):
+    """Returns the command that compiles each source."""
+    require("cmake", "make", "arm-none-eabi-gcc")
     (sdk.parent / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.13)\nproject(app C)\nadd_subdirectory(gmmc)\n"
+        f"cmake_minimum_required(VERSION 3.20)\nproject(app C)\n{preamble}\nadd_subdirectory(gmmc)\n"
     )
-    # As toolchain files often do, this gives the processor to the C compiler only.
-    settings = {
+    settings |= {
         "SYSTEM_NAME": "Generic",
         "TRY_COMPILE_TARGET_TYPE": "STATIC_LIBRARY",
         "C_COMPILER": "arm-none-eabi-gcc",
-        "C_FLAGS": "-mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16",
+        "EXPORT_COMPILE_COMMANDS": "ON",
     }
-    call(
-        "cmake",
-        "-S",
-        sdk.parent,
-        "-B",
-        tmp_path,
-        *(f"-DCMAKE_{key}={value}" for key, value in settings.items()),
-    )
+    definitions = [f"-DCMAKE_{key}={value}" for key, value in settings.items()]
+    call("cmake", "-S", sdk.parent, "-B", build, *definitions)
+    return [entry["command"] for entry in json.loads((build / "compile_commands.json").read_text())]
+
+
+def test_a_cortex_m4_project_gets_the_kernels_without_asking(sdk, tmp_path):
+    # As projects often do, this gives the processor to the C compiler only.
+    for_c_alone = "add_compile_options($<$<COMPILE_LANGUAGE:C>:-mcpu=cortex-m4>)"
+    configure_for_arm(sdk, tmp_path, for_c_alone, C_FLAGS="-mthumb")
     call("cmake", "--build", tmp_path)
     library = tmp_path / "gmmc/libgmmc.a"
     assert "T gmmc_dsp_rank" in call("arm-none-eabi-nm", library)
-    assert target.undefined([library]) <= {"memcpy", "memset"}
+    manual = (ROOT / "docs/devices.md").read_text()
+    assert [name for name in installed("cortex-m4").undefined([library]) if f"`{name}`" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "level"), [({}, "-O2"), ({"C_FLAGS": "-Os"}, "-Os"), ({"BUILD_TYPE": "Release"}, "-O3")]
+)
+def test_the_library_is_optimised_unless_the_project_chooses(sdk, tmp_path, settings, level):
+    commands = configure_for_arm(sdk, tmp_path, **settings)
+    assert {re.findall(r" (-O\w)", command)[-1] for command in commands} == {level}
+
+
+def test_code_with_other_sizes_than_the_library_does_not_link(sdk, tmp_path):
+    require("cc")
+    call("cc", "-c", f"-I{sdk / 'include'}", *sdk.glob("src/*.c"), cwd=tmp_path)
+    build = "cc", f"-I{sdk / 'include'}", sdk / "examples/verify.c", *tmp_path.glob("*.o")
+    call(*build, cwd=tmp_path)
+    for setting, complaint in [
+        ("GMMC_MAX_DIMENSIONS=32", "undefined.*MAX_DIMENSIONS_32"),
+        ("GMMC_MAX_WINDOW=512", "undefined.*MAX_WINDOW_512"),
+        ("GMMC_MAX_DIMENSIONS=39", "must be a multiple of 4"),
+        ("GMMC_MAX_WINDOW=300", "must be 256 or 512"),
+    ]:
+        with pytest.raises(RuntimeError, match=f"(?si){complaint}"):
+            call(*build, f"-D{setting}", cwd=tmp_path)
 
 
 def test_the_manifests_name_what_is_there(sdk):

@@ -182,3 +182,9 @@ def test_the_bundled_ubm_with_both_codecs(cli, tmp_path):
     assert facts == describe_image(tmp_path / "out.bin")
     assert facts["ubm_bytes"] == len(ubm.device_bytes())
     assert 0 < facts["workspace_bytes"] < facts["ram_bytes"] < 8192
+
+
+def test_an_empty_image_reports_the_workspace_of_the_speakers_to_come(ubm):
+    empty = Image.plan(ubm, {}, room=2048).describe()
+    filled = Image.plan(ubm, {"alice": small_speaker(ubm, 1, size=128)}, sector=None).describe()
+    assert empty["workspace_bytes"] >= filled["workspace_bytes"] > 0
