@@ -41,21 +41,20 @@
 
 /* The stack. A record is at BASE + index x MULTIPLE. BAR is the least cost that loses. ENTRY is where a
  * record's blocks of eight start in the unrolled loop, and NEXT is how the next index is found. */
-    .struct 0
-FRAME: .space 4
-BASE: .space 4
-INDEX_AT: .space 4
-MULTIPLE: .space 4
-INDEX_END: .space 4
-BAR: .space 4
-ROW_BYTES: .space 4
-LAST_FOUR: .space 8
-ENTRY: .space 4
-NEXT: .space 4
-SAVED: .space ARGUMENTS
-STRIDE: .space 4
-BEST: .space 4
-KEPT:
+    .equ FRAME, 0
+    .equ BASE, 4
+    .equ INDEX_AT, 8
+    .equ MULTIPLE, 12
+    .equ INDEX_END, 16
+    .equ BAR, 20
+    .equ ROW_BYTES, 24
+    .equ LAST_FOUR, 28
+    .equ ENTRY, 36
+    .equ NEXT, 40
+    .equ SAVED, 44
+    .equ STRIDE, SAVED + ARGUMENTS
+    .equ BEST, STRIDE + 4
+    .equ KEPT, BEST + 4
 
 #define KEY_INDEX_BITS 14
 #define KEY_COST_BIAS (1 << 17)
@@ -70,7 +69,7 @@ function gmmc_dsp_rank
     subs r4, #1
     and r4, #3
     adds r4, #1
-    movs r5, #(.Lturn - .Lblocks) / 4
+    movw r5, #:lower16:((.Lturn - .Lblocks) / 4)
     mls r12, r4, r5, r12
 1:  lsl r9, #1
     add r10, r3, r9

@@ -11,14 +11,20 @@ uint32_t gmmc_image_word(const uint8_t *bytes)
     return load_u32(bytes);
 }
 
+static int is_erased(const gmmc_flash *flash, uint32_t unit_offset)
+{
+    return flash && flash->is_blank && flash->is_blank(flash->context, unit_offset);
+}
+
 /* A slot may be torn, so it is read through here until it is known to be whole. */
 static int fetch(const gmmc_image *image, uint32_t offset, uint8_t *bytes, size_t size)
 {
     const gmmc_flash *flash = image->flash;
-    if (flash && flash->read)
+    int blank = is_erased(flash, offset & ~(program_unit(flash) - 1));
+    if (!blank && flash && flash->read)
         return !flash->read(flash->context, offset, bytes, size);
     while (size--)
-        bytes[size] = image->bytes[offset + size];
+        bytes[size] = blank ? BLANK_BYTE : image->bytes[offset + size];
     return 1;
 }
 
@@ -37,6 +43,8 @@ int gmmc_slot_state(const gmmc_image *image, uint32_t slot)
     }
     if (crc != CRC_OF_SEALED_BYTES)
         return SLOT_BROKEN;
+    /* The mark counts only in a unit of its own, which is written after all the others. */
+    at += -at & (program_unit(image->flash) - 1);
     return at < image->slot_size && fetch(image, slot + at, block, 1) && block[0] == SLOT_MARK ? SLOT_MARKED
                                                                                                : SLOT_WHOLE;
 }
@@ -99,6 +107,8 @@ gmmc_status gmmc_choose_slot(gmmc_image *image)
 
 gmmc_status gmmc_image_open(gmmc_image *image, const uint8_t *bytes, size_t size, const gmmc_flash *flash)
 {
+    if (is_erased(flash, 0))
+        return GMMC_WRONG_KIND;
     uint32_t limit = (uint32_t)size, head = size < IMAGE_BYTES ? 0 : gmmc_image_word(bytes + IMAGE_HEAD_SIZE);
     if (limit != size || limit > MAX_IMAGE_BYTES)
         limit = MAX_IMAGE_BYTES;
@@ -131,7 +141,12 @@ gmmc_status gmmc_image_open(gmmc_image *image, const uint8_t *bytes, size_t size
     image->spare = store + writable * slot_size;
     image->size = image->spare + slot_size;
     status = gmmc_ubm_open(&image->ubm, bytes + head, (size_t)ubm_size);
-    return status == GMMC_OK ? gmmc_choose_slot(image) : status;
+    if (status == GMMC_OK)
+        status = gmmc_choose_slot(image);
+    /* A store that is too full for this flash's mark could not even erase a speaker. */
+    if (status == GMMC_OK && !slot_holds(image, gmmc_image_word(bytes + image->current + SLOT_SIZE)))
+        return GMMC_NO_ROOM;
+    return status;
 }
 
 uint32_t gmmc_name_size(const char *name, uint32_t limit)

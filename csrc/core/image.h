@@ -5,8 +5,21 @@
 #include "file.h"
 
 #define SLOT_MARK 0x5a
+#define BLANK_BYTE 0xff
 
 enum { SLOT_BROKEN, SLOT_WHOLE, SLOT_MARKED };
+
+/* The bytes in each call to `program`. */
+static inline uint32_t program_unit(const gmmc_flash *flash)
+{
+    return flash && flash->unit_bytes > GMMC_FLASH_BLOCK ? flash->unit_bytes : GMMC_FLASH_BLOCK;
+}
+
+/* Whether a slot has room for `size` bytes, and then a unit for the mark. */
+static inline int slot_holds(const gmmc_image *image, uint32_t size)
+{
+    return size + program_unit(image->flash) <= image->room + GMMC_FLASH_BLOCK;
+}
 
 int gmmc_slot_state(const gmmc_image *image, uint32_t slot);
 /* Erases the spare slot, and returns whether it is then blank. */

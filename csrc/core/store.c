@@ -5,7 +5,8 @@
 
 typedef struct {
     const gmmc_flash *flash;
-    uint32_t offset, crc;
+    uint8_t *buffer;
+    uint32_t unit, offset, crc;
     uint8_t block[GMMC_FLASH_BLOCK]; /* aligned to 4 by the words before it */
     int failed;
 } slot_writer;
@@ -13,10 +14,11 @@ typedef struct {
 static void write_byte(slot_writer *writer, uint8_t byte)
 {
     const gmmc_flash *flash = writer->flash;
+    uint32_t in_unit = writer->offset++ & (writer->unit - 1);
     writer->crc = gmmc_crc32(writer->crc, &byte, 1);
-    writer->block[writer->offset++ % GMMC_FLASH_BLOCK] = byte;
-    if (writer->offset % GMMC_FLASH_BLOCK == 0 && !writer->failed)
-        writer->failed = flash->program(flash->context, writer->offset - GMMC_FLASH_BLOCK, writer->block);
+    writer->buffer[in_unit] = byte;
+    if (in_unit == writer->unit - 1 && !writer->failed)
+        writer->failed = flash->program(flash->context, writer->offset - writer->unit, writer->buffer);
 }
 
 static void write_word(slot_writer *writer, uint32_t word)
@@ -55,13 +57,17 @@ static gmmc_status rewrite(gmmc_image *image, const gmmc_entry *change)
     uint32_t size = SLOT_BYTES + write_entries(NULL, image, change) + CHECKSUM_BYTES, target = image->spare;
     if (!image->flash)
         return GMMC_UNSUPPORTED;
-    if (size > image->room)
+    if (!slot_holds(image, size))
         return GMMC_NO_ROOM;
     /* Flash may have decayed since it was opened, and a new checksum would hide that. */
     if (gmmc_slot_state(image, image->current) == SLOT_BROKEN)
         return GMMC_DAMAGED;
     slot_writer writer;
     writer.flash = image->flash;
+    writer.unit = program_unit(image->flash);
+    writer.buffer = writer.unit > GMMC_FLASH_BLOCK ? image->flash->unit_buffer : writer.block;
+    if (!writer.buffer || writer.unit > image->flash->sector_bytes)
+        return GMMC_INVALID;
     writer.offset = target;
     writer.crc = 0;
     writer.failed = !gmmc_erase_spare(image);
@@ -70,8 +76,9 @@ static gmmc_status rewrite(gmmc_image *image, const gmmc_entry *change)
     write_entries(&writer, image, change);
     write_word(&writer, writer.crc);
     while (writer.offset % GMMC_FLASH_BLOCK)
-        write_byte(&writer, 0xff);
-    for (int at = 0; at < GMMC_FLASH_BLOCK; at++)
+        write_byte(&writer, BLANK_BYTE);
+    /* The mark fills the rest of this unit, and the whole of the next. */
+    for (uint32_t left = (-size & (writer.unit - GMMC_FLASH_BLOCK)) + writer.unit; left; left--)
         write_byte(&writer, SLOT_MARK);
     return gmmc_choose_slot(image) == GMMC_OK && image->current == target && !writer.failed
                ? GMMC_OK

@@ -273,19 +273,26 @@ gmmc_status gmmc_verifier_decide(const gmmc_verifier *verifier, uint32_t one_in,
 /* Images: a UBM and named speakers in memory-mapped flash, as `pycodec image` lays them out */
 
 #define GMMC_MAX_NAME 200   /* bytes, without the closing zero */
-#define GMMC_FLASH_BLOCK 32 /* bytes in each call to `program` */
+#define GMMC_FLASH_BLOCK 32 /* bytes in each call to `program`, unless `unit_bytes` is more */
 
-/* Offsets count from the start of the image. Each callback returns 0 on success, once its work is finished
- * and visible at the image's address. */
+/* Offsets count from the start of the image. The first three callbacks return 0 on success, once their work
+ * is finished and visible at the image's address. Fields that a part does not need stay zero. */
 typedef struct {
     /* Copies up to a block. It may fail where a torn write left an ECC error. NULL reads in place. */
     int (*read)(void *context, uint32_t offset, uint8_t *bytes, size_t size);
-    /* Writes one aligned block, from RAM aligned to 4. No block is written twice between erases. */
+    /* Writes one aligned unit, from RAM aligned to 4. No unit is written twice between erases. */
     int (*program)(void *context, uint32_t offset, const uint8_t *block);
     /* Erases the sector that starts at `offset`. */
     int (*erase)(void *context, uint32_t offset);
     void *context;
     uint32_t sector_bytes; /* a power of two */
+    /* For flash that programs more than a block at once: that size, a power of two up to the sector's, and as
+     * many bytes of RAM, aligned to 4. */
+    uint32_t unit_bytes;
+    uint8_t *unit_buffer;
+    /* For flash that faults or gives noise where it is erased. Returns whether the unit that starts at
+     * `offset` is erased. Such a unit is never read. */
+    int (*is_blank)(void *context, uint32_t offset);
 } gmmc_flash;
 
 typedef struct {

@@ -1,14 +1,17 @@
 """Write an image to a device, through a GDB server or a UF2 drive, and read it back.
 
-OpenOCD, pyOCD, J-Link and QEMU all provide GDB servers. A .bin or .h image needs --address.
+OpenOCD, pyOCD, J-Link and QEMU all provide GDB servers, and a Black Magic Probe is one.
+A .bin or .h image needs --address.
 
 example:
   pycodec flash models.hex --gdb localhost:3333
+  pycodec flash models.hex --gdb /dev/ttyACM0
   pycodec flash models.uf2 --drive /media/RPI-RP2
 """
 
 import argparse
 from pathlib import Path
+from typing import NamedTuple
 
 from pycodec.cli.image import add_placement
 from pycodec.cli.output import add_json, report
@@ -19,13 +22,18 @@ from pycodec.device.read_back import check_read_back
 from pycodec.errors import PycodecError, naming
 from pycodec.format import carriers
 
-Outcome = tuple[bool, str]
+
+class Outcome(NamedTuple):
+    verified: bool
+    note: str = ""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("image", type=Path, metavar="IMAGE", help="made by `pycodec image`, in any format")
     route = parser.add_mutually_exclusive_group(required=True)
-    route.add_argument("--gdb", metavar="HOST:PORT", help="a running GDB server")
+    route.add_argument(
+        "--gdb", metavar="HOST:PORT", help="a running GDB server, or a Black Magic Probe's serial port"
+    )
     route.add_argument("--drive", type=Path, metavar="DIR", help="where a UF2 bootloader's drive is mounted")
     add_placement(parser)
     mode = parser.add_mutually_exclusive_group()
@@ -59,52 +67,69 @@ def _agreed(option: str, in_file: int | None, given: int | None) -> int | None:
 def _through_gdb(args: argparse.Namespace, image: Image, address: int, data: bytes) -> Outcome:
     server = Server(args.gdb, args.debugger, args.before, args.reset)
     if args.dry_run:
-        return False, ""
+        return Outcome(verified=False)
     if args.check:
         with naming(args.gdb):
             check_read_back(address, data, server.read(address, len(data)))
-        return True, ""
+        return Outcome(verified=True)
     reply = server.write(address, data, image.sector, force=args.force)
-    return True, reply and f"The server's reply to '{args.reset}': {reply}"
+    note = f"The server's reply to '{args.reset}': {reply}" if reply else ""
+    return Outcome(verified=True, note=note)
 
 
-def _through_drive(args: argparse.Namespace, address: int, data: bytes, content: bytes) -> Outcome:
-    drive.check_drive(args.drive)
-    if args.dry_run:
-        return False, ""
+def _through_drive(args: argparse.Namespace, image: Image, placed: carriers.Placed, address: int) -> Outcome:
+    board = drive.board_id(args.drive)
     if not args.check:
-        drive.write(args.drive, content)
-    found = drive.read(args.drive, address, len(data))
+        with naming(args.image):
+            if placed.family is None:
+                raise PycodecError("the file names no UF2 family, so a drive needs --family")
+            blocks = carriers.padded_for_uf2(placed, image.sector)
+            drive.check_suits(board, blocks)
+        if args.dry_run:
+            return Outcome(verified=False)
+        drive.write(args.drive, carriers.wrap(blocks, ".uf2"))
+    found = drive.read(args.drive, address, len(placed.data))
     if found is None and args.check:
         raise PycodecError(f"{args.drive}: the bootloader does not show this flash in a {drive.CURRENT}")
     if found is None:
-        return False, f"If the bootloader has a {drive.CURRENT}, enter it again and run this with --check."
+        note = f"If the bootloader has a {drive.CURRENT}, enter it again and run this with --check."
+        return Outcome(verified=False, note=note)
     with naming(args.drive):
-        check_read_back(address, data, found)
-    return True, ""
+        check_read_back(address, placed.data, found)
+    return Outcome(verified=True)
+
+
+def _summary(args: argparse.Namespace, span: str, outcome: Outcome) -> str:
+    if args.dry_run:
+        return f"Would write {span}: nothing was touched."
+    action = "Compared" if args.check else "Wrote"
+    result = "verified" if outcome.verified else "NOT verified"
+    return f"{action} {span}: {result}.\n{outcome.note}".strip()
 
 
 def run(args: argparse.Namespace) -> int:
-    image, placed = read_image(args.image)
-    data = placed.data[: image.size]
+    image, in_file = read_image(args.image)
+    data = in_file.data[: image.size]
     with naming(args.image):
-        address = _agreed("--address", placed.address, args.address)
-        family = _agreed("--family", placed.family, carriers.family_id(args.family) if args.family else None)
+        address = _agreed("--address", in_file.address, args.address)
+        family = _agreed("--family", in_file.family, carriers.family_id(args.family) if args.family else None)
         if address is None:
             raise PycodecError("the file does not say where it goes in flash, so it needs --address")
-        if args.drive and family is None and not args.check:
-            raise PycodecError("the file names no UF2 family, so a drive needs --family")
         image.check_address(address)
-        blocks = args.drive and carriers.padded_for_uf2(carriers.Placed(data, address, family), image.sector)
     if args.drive:
-        verified, note = _through_drive(args, address, data, carriers.wrap(blocks, ".uf2"))
+        outcome = _through_drive(args, image, carriers.Placed(data, address, family), address)
     else:
-        verified, note = _through_gdb(args, image, address, data)
+        outcome = _through_gdb(args, image, address, data)
 
-    target, written = str(args.drive or args.gdb), not (args.dry_run or args.check)
-    action = "Would write" if args.dry_run else "Wrote" if written else "Compared"
-    result = "nothing was touched" if args.dry_run else "verified" if verified else "NOT verified"
-    text = f"{action} {len(data):,} bytes at {address:#010x} on {target}: {result}.\n{note}".strip()
-    facts = {"target": target, "address": address, "bytes": len(data), "speakers": list(image.speakers)}
-    report(args, facts | {"written": written, "verified": verified, "note": note}, text)
+    target = str(args.drive or args.gdb)
+    facts = {
+        "target": target,
+        "address": address,
+        "bytes": len(data),
+        "speakers": list(image.speakers),
+        "written": not (args.dry_run or args.check),
+        "verified": outcome.verified,
+        "note": outcome.note,
+    }
+    report(args, facts, _summary(args, f"{len(data):,} bytes at {address:#010x} on {target}", outcome))
     return 0

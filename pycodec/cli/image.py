@@ -14,7 +14,7 @@ from typing import Any
 
 from pycodec.cli.options import add_ubm
 from pycodec.cli.output import add_json, add_output, report, table
-from pycodec.device.image import DEFAULT_SECTOR, Image
+from pycodec.device.image import DEFAULT_SECTOR, MARK, Image
 from pycodec.errors import LimitError, naming
 from pycodec.format import carriers
 from pycodec.store.collection import read_speakers
@@ -49,6 +49,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     store.add_argument(
         "--read-only", action="store_true", help="the smallest image, which a device cannot change"
+    )
+    parser.add_argument(
+        "--program-unit",
+        type=size_in_bytes,
+        default=len(MARK),
+        metavar="BYTES",
+        help="the least that the flash writes at once, where that is over %(default)s",
     )
     parser.add_argument(
         "--room",
@@ -97,7 +104,9 @@ def run(args: argparse.Namespace) -> int:
     family = carriers.family_id(args.family) if args.family else None
     sector = None if args.read_only else DEFAULT_SECTOR if args.sector is None else args.sector
     speakers, ubm = read_speakers(args.models, args.ubm)
-    image = Image.plan(ubm, speakers, sector=sector, room=args.room, bits=args.table)
+    image = Image.plan(
+        ubm, speakers, sector=sector, room=args.room, bits=args.table, program_unit=args.program_unit
+    )
     suffix = args.output.suffix.lower()
     with naming(args.output):
         image.check_address(args.address or 0)

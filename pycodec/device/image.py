@@ -1,7 +1,7 @@
 """Flash images: a UBM's device sections and named speakers. formats/IMAGE.md describes the layout."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -31,6 +31,7 @@ class Image:
     speakers: Mapping[str, bytes]
     sector: int | None
     slot_size: int
+    mark_bytes: int = field(default=len(MARK), compare=False)  # not stored: it depends on the flash
 
     @classmethod
     def plan(
@@ -41,10 +42,18 @@ class Image:
         sector: int | None = DEFAULT_SECTOR,
         room: int = 0,
         bits: Iterable[int] = (),
+        program_unit: int = len(MARK),
     ) -> "Image":
-        """For speakers that the device adds later, `room` keeps bytes free and `bits` names their tables."""
+        """For speakers that the device adds later, `room` keeps bytes free and `bits` names their tables.
+
+        `program_unit` is the least that the flash can write at once. The mark takes a whole one.
+        """
         if sector is not None and sector not in SECTOR_SIZES:
             raise PycodecError(f"the sector size must be a power of two from 256 to 1M, not {sector}")
+        if program_unit.bit_count() != 1 or program_unit > (sector or program_unit):
+            raise PycodecError(
+                f"the program unit must be a power of two up to the sector's size, not {program_unit}"
+            )
         if room < 0 or (room and not sector):
             raise PycodecError("room for more speakers cannot be negative, or be in a read-only image")
         if not speakers and not room:
@@ -62,8 +71,11 @@ class Image:
                 "this UBM's Gaussians are too narrow for 16 bits, so it does not run on a device"
             )
         used = _slot_bytes(speakers)
-        slot_size = round_up(used + room + len(MARK), sector) if sector else used
-        image = cls(ubm.device_bytes(), b"".join(sorted(tables)), dict(speakers), sector, slot_size)
+        mark_bytes = max(len(MARK), program_unit)
+        slot_size = round_up(used + room + mark_bytes, sector) if sector else used
+        image = cls(
+            ubm.device_bytes(), b"".join(sorted(tables)), dict(speakers), sector, slot_size, mark_bytes
+        )
         if image.size > MAX_IMAGE_BYTES:
             raise LimitError(f"the image would take {image.size:,} bytes; the limit is {MAX_IMAGE_BYTES:,}")
         return image
@@ -100,7 +112,8 @@ class Image:
         runs = [data[slot_end:]]
         if self.sector:
             runs = [data[ubm_end : self._store], data[self._store : slot], data[slot_end:mark]]
-            runs += [data[mark + len(MARK) : end], data[end:]]
+            # Flash with a large program unit has a longer mark.
+            runs += [data[mark:end].lstrip(MARK), data[end:]]
         marked = not self.sector or data[mark : mark + len(MARK)] == MARK
         if not marked or any(run.strip(BLANK) and run.strip(b"\0") for run in runs):
             raise FormatError("damaged image file: it has stray bytes, or was read in the middle of a change")
@@ -163,7 +176,7 @@ class Image:
         shape = self._core.components, self._core.dimensions
         largest = self._largest_compact_speaker()
         workspace = native.workspace_bytes(*shape, largest) if largest else 0
-        free = self.slot_size - len(MARK) - _slot_bytes(self.speakers) if self.sector else 0
+        free = self.slot_size - self.mark_bytes - _slot_bytes(self.speakers) if self.sector else 0
         return {
             "kind": "image",
             "flash_bytes": self.size,

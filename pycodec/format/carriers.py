@@ -18,7 +18,11 @@ SNIFF_BYTES = 1024
 
 _UF2_START, _UF2_END = b"UF2\nWQ]\x9e", b"0o\xb1\n"
 _UF2_BLOCK, _UF2_HEADER, _UF2_PAYLOAD = 512, 32, 256
-_RP2_FAMILIES, _RP2_SECTOR = range(0xE48BFF56, 0xE48BFF5C), 4096
+_RP2040_FAMILY = 0xE48BFF56
+_ABSOLUTE_FAMILY = 0xE48BFF57  # the RP2350 writes it where it says, whatever its partitions
+_RP2_FAMILIES = range(_RP2040_FAMILY, 0xE48BFF5C)
+_RP2_SECTOR = 4096
+_RP2_FLASH = range(0x10000000, 0x12000000)
 _C_BANNER = "/* A gmmc image, written by pycodec."
 _C_ROW = 16
 
@@ -41,6 +45,7 @@ def family_id(text: str) -> int:
     from uf2utils.family import FamilyDescriptions
 
     known: dict[str, int] = {family["name"].upper(): family["id"] for family in FamilyDescriptions}
+    known["RP2350"] = _ABSOLUTE_FAMILY
     if re.fullmatch(r"0[xX][0-9a-fA-F]{1,8}", text):
         return int(text, 16)
     if text.upper() not in known:
@@ -50,11 +55,16 @@ def family_id(text: str) -> int:
 
 def padded_for_uf2(placed: Placed, sector: int | None) -> Placed:
     """Bootloaders take whole blocks, and Raspberry Pi's take whole sectors."""
-    unit = _RP2_SECTOR if (placed.family or 0) in _RP2_FAMILIES else _UF2_PAYLOAD
+    is_rp2 = (placed.family or 0) in _RP2_FAMILIES
+    unit = _RP2_SECTOR if is_rp2 else _UF2_PAYLOAD
     if (sector or unit) < unit:
         raise PycodecError(f"this UF2 family has sectors of {unit} bytes, and the image's are {sector}")
     if (placed.address or 0) % unit:
         raise PycodecError(f"this UF2 file needs an address that is a multiple of {unit}")
+    if is_rp2 and placed.address is not None and placed.address not in _RP2_FLASH:
+        raise PycodecError(
+            f"{placed.address:#x} is not in this UF2 family's flash, which starts at {_RP2_FLASH.start:#x}"
+        )
     return Placed(placed.data.ljust(round_up(len(placed.data), unit), BLANK), placed.address, placed.family)
 
 

@@ -9,7 +9,7 @@ from pycodec.device import drive
 from pycodec.device.image import read_image
 from pycodec.format import carriers
 from tests.csrc.targets import QEMU, call, require
-from tests.device.flash_server import START, FlashServer
+from tests.device.flash_server import START, BlackMagic, FlashServer, JLink, OpenOcd, PyOcd
 
 ADDRESS = 0x20000
 PLACE = "--address", ADDRESS, "--sector", "1K"
@@ -81,7 +81,27 @@ def test_flash_with_a_memory_map(cli, make_image, gdb, tmp_path):
     data = read_image(tmp_path / "out.hex")[1].data
     assert server.flash == (b"\xff" * 0x4000 + data).ljust(len(server.flash), b"\xff")
     assert server.erased == [(0x4000, len(data))]
-    assert (server.monitor, server.registers, server.detached) == ([before, "reset"], registers, True)
+    assert (server.monitor[0], server.registers, server.detached) == (before, registers, True)
+    assert "reset" in server.monitor
+
+
+@pytest.mark.parametrize("kind", [OpenOcd, PyOcd, JLink, BlackMagic])
+def test_the_target_runs_after_a_write_a_check_and_a_refusal(cli, make_image, gdb, tmp_path, kind):
+    make_image("out.hex", "--address", START, "--sector", "1K")
+    data = read_image(tmp_path / "out.hex")[1].data
+    in_use = b"\xff" * 1500 + b"firmware"
+    for before, options, status, after in [
+        (b"", [], 0, data),
+        (b"", ["--reset", ""], 0, data),
+        (data, ["--check"], 0, data),
+        (b"", ["--check"], 2, b""),
+        (in_use, [], 2, in_use),
+    ]:
+        server = kind(512)
+        server.flash[: len(before)] = before
+        assert cli("flash", tmp_path / "out.hex", "--gdb", server.target, *options).status == status
+        assert server.ends_running()
+        assert server.flash == after.ljust(len(server.flash), b"\xff")
 
 
 @pytest.mark.parametrize(
@@ -102,11 +122,13 @@ def test_nothing_is_erased_beside_the_image(cli, make_image, gdb, tmp_path, opti
     assert (server.erased, server.detached) == ([], True)
 
 
-def test_a_bad_cell_is_found_and_the_target_stays_halted(cli, make_image, gdb, tmp_path):
-    server = FlashServer(1024, stuck=2)
+@pytest.mark.parametrize("kind", [OpenOcd, PyOcd, JLink, BlackMagic])
+def test_a_bad_cell_is_found_and_the_target_stays_halted(cli, make_image, gdb, tmp_path, kind):
+    server = kind(1024, stuck=2)
     make_image("out.hex", "--address", START)
     failed = cli("flash", tmp_path / "out.hex", "--gdb", server.target)
-    assert (failed.status, server.monitor, server.detached) == (2, [], False)
+    assert (failed.status, server.ends_running(), server.detached) == (2, False, False)
+    assert "reset" not in server.monitor
     assert f"{START + 2:#x}" in failed.err
 
 
@@ -149,6 +171,29 @@ def test_bad_requests_are_named(cli, make_image, board, closed_port, tmp_path):
         refused = cli("flash", tmp_path / name, *options)
         assert refused.status == 2
         assert cause in refused.err
+
+
+@pytest.mark.parametrize(
+    ("board_id", "family", "address", "cause"),
+    [
+        ("RPI-RP2", "RP2040", 0x10100000, None),
+        ("RP2350", "RP2350", 0x10100000, None),
+        ("RP2350", "0xe48bff57", 0x11100000, None),
+        ("nRF52840-Feather-revD", "NRF52840", 0x80000, None),
+        ("RP2350", "RP2040", 0x10100000, "family RP2350"),
+        ("RP2350", "0xe48bff59", 0x10100000, "family RP2350"),
+        ("RPI-RP2", "SAMD21", 0x20000, "family RP2040"),
+        ("RPI-RP2", "RP2040", 0x100000, "starts at 0x10000000"),
+        ("RPI-RP2", "RP2040", 0x10FFF000, "not all in the flash"),
+        ("SAMD21G18A-Feather-v0", "SAMD21", 0x40000, "not all in the flash"),
+    ],
+)
+def test_a_uf2_must_suit_the_board(cli, make_image, board, tmp_path, board_id, family, address, cause):
+    (board / drive.INFO).write_text(f"UF2 Bootloader v3.0\r\nModel: A board\r\nBoard-ID: {board_id}\r\n")
+    make_image("out.bin")
+    done = cli("flash", tmp_path / "out.bin", "--drive", board, "--family", family, "--address", address)
+    assert (done.status, (board / drive.WRITTEN).exists()) == ((2, False) if cause else (0, True))
+    assert (cause or "") in done.err
 
 
 def test_a_drive_without_read_back_is_not_called_verified(cli, make_image, board, tmp_path):

@@ -12,6 +12,7 @@ from pycodec._gmmc import lib
 from pycodec.device.image import Image
 from pycodec.format import layouts
 from tests.csrc.targets import CSRC, installed
+from tests.device.frail_flash import ESP32_ENCRYPTED, LPC55, flash_settings
 from tests.device.image_vectors import FOLDER, patched, small_speaker
 
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
@@ -51,10 +52,6 @@ def story(ubm):
     return first, parts, states
 
 
-def flash_settings(sector, unit=32, erased=0xFF, ecc=False, cut_recoveries=False):
-    return struct.pack("<IBB??", sector, unit, erased, ecc, cut_recoveries)
-
-
 @pytest.mark.parametrize(
     ("sector", "unit", "erased", "ecc", "cut_recoveries"),
     [
@@ -75,6 +72,21 @@ def test_every_fault_leaves_the_old_speakers_or_the_new(run, ubm, sector, unit, 
     assert found["status"] == [lib.GMMC_OK] * len(states)
     assert found["state"] == states
     assert 100 < found["old"][0] < found["trials"][0] - 100
+
+
+@pytest.mark.parametrize("part", [LPC55, ESP32_ENCRYPTED], ids=["LPC55", "ESP32"])
+def test_every_fault_on_flash_that_cannot_be_read_where_it_is_erased(run, ubm, part):
+    first, changes, states = story(ubm)
+    image = Image.plan(ubm, first, sector=part["sector"], room=400, bits=[3], program_unit=part["unit"])
+    found = run("power_cuts", flash_settings(**part, cut_recoveries=True), image.to_bytes(), *changes)
+    assert found["status"] == [lib.GMMC_OK] * len(states)
+    assert found["state"] == states
+    assert 100 < found["old"][0] < found["trials"][0] - 100
+
+
+def test_a_store_with_no_room_for_a_large_units_mark_does_not_open(run, ubm):
+    data = Image.plan(ubm, {"a": small_speaker(ubm, 1, size=128)}, sector=512).to_bytes()
+    assert run("power_cuts", flash_settings(**LPC55), data)["opened"] == [lib.GMMC_NO_ROOM]
 
 
 def test_sectors_of_128_kb(run, ubm):

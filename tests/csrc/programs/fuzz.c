@@ -244,7 +244,8 @@ static void seal_image(buffer file)
 
 static void try_image(buffer file, buffer speaker_file)
 {
-    const gmmc_flash flash = {NULL, program, erase, file.bytes, SECTOR};
+    const gmmc_flash flash = {
+        .program = program, .erase = erase, .context = file.bytes, .sector_bytes = SECTOR};
     gmmc_image image;
     gmmc_speaker speaker;
     gmmc_entry entry = {0}, found;

@@ -37,7 +37,7 @@ int main(void)
 {
     const uint8_t *job = FIRST_PART;
     void *start = (void *)load_u32(next_part(&job).bytes);
-    const gmmc_flash flash = {NULL, program, erase, start, 1024};
+    const gmmc_flash flash = {.program = program, .erase = erase, .context = start, .sector_bytes = 1024};
     gmmc_image image;
     REQUIRE(gmmc_image_open(&image, start, 0x20000, &flash));
     for (part name; (name = next_part(&job)).size;) {

@@ -4,7 +4,7 @@
 #include "changes.h"
 #include "frail_flash.h"
 
-static gmmc_flash flash = {read_flash, program_flash, erase_flash, &chip, 0};
+static gmmc_flash flash;
 static gmmc_image image;
 static uint32_t old_state, new_state, trials, kept_old;
 static int cut_recoveries;
@@ -18,10 +18,13 @@ static gmmc_status boot(void)
 /* Nothing may be left in the store but the current speakers and their mark. */
 static void expect_no_remains(void)
 {
-    uint32_t used = (load_u32(chip.memory + image.current + SLOT_SIZE) + 31) / 32 * 32 + 32;
+    uint32_t unit = bytes_a_call();
+    uint32_t used = (load_u32(chip.memory + image.current + SLOT_SIZE) + unit - 1) / unit * unit + unit;
+    disarm_ecc();
     for (uint32_t at = chip.store; at < chip.size; at++)
         if (at - image.current >= used)
             EXPECT(chip.memory[at] == chip.erased);
+    arm_ecc();
 }
 
 /* Returns the state, which must be the old or the new, and must last. */
@@ -108,19 +111,9 @@ int main(void)
 {
     const uint8_t *job = FIRST_PART, *settings = next_part(&job).bytes;
     part file = next_part(&job);
-    void *memory;
-    flash.sector_bytes = chip.sector = load_u32(settings);
-    chip.unit = settings[4];
-    chip.erased = settings[5];
-    chip.has_ecc = settings[6];
-    cut_recoveries = settings[7];
-    chip.size = (uint32_t)file.size;
-    chip.store = chip.size - 2 * load_u32(file.bytes + IMAGE_SLOT_SIZE);
-    chip.steps_left = -1;
-    EXPECT(!posix_memalign(&memory, chip.sector, 3 * chip.size));
-    chip.memory = memcpy(memory, file.bytes, chip.size);
-    /* A programmer may have written the blank bytes too. */
-    memset(flags_at(0), USED, 2 * chip.size);
+    uint32_t size = (uint32_t)file.size;
+    flash = start_chip(settings, file.bytes, size, size - 2 * load_u32(file.bytes + IMAGE_SLOT_SIZE));
+    cut_recoveries = settings[9];
     gmmc_status status = boot();
     print("opened", status);
     for (part name; status == GMMC_OK && (name = next_part(&job)).size;)

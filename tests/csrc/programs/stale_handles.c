@@ -34,7 +34,7 @@ static int erase(void *context, uint32_t offset)
     return 0;
 }
 
-static const gmmc_flash flash = {NULL, program, erase, NULL, SECTOR};
+static const gmmc_flash flash = {.program = program, .erase = erase, .sector_bytes = SECTOR};
 
 static void print_decision(const char *name, gmmc_status status, const gmmc_decision *decision)
 {

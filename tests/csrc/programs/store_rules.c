@@ -21,7 +21,8 @@ int main(void)
     const uint8_t *job = FIRST_PART;
     part first = next_part(&job), second = next_part(&job);
     int calls = 0;
-    gmmc_flash flash = {NULL, count_program, count_erase, &calls, 4096};
+    gmmc_flash flash = {
+        .program = count_program, .erase = count_erase, .context = &calls, .sector_bytes = 4096};
     gmmc_image image, fixed;
     gmmc_entry a, b;
     gmmc_speaker speaker;
