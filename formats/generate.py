@@ -34,7 +34,7 @@ def header() -> str:
     lines += ["#ifndef GMMC_LAYOUT_H", "#define GMMC_LAYOUT_H", ""]
     for name in "FORMAT_VERSION", "CHECKSUM_BYTES", "CALIBRATION_TERMS":
         lines.append(f"#define {name} {getattr(layouts, name)}")
-    for name in "UBM_MAGIC", "SPEAKER_MAGIC", "IMAGE_MAGIC":
+    for name in "UBM_MAGIC", "SPEAKER_MAGIC", "IMAGE_MAGIC", "UPDATE_MAGIC":
         lines.append(f"#define {name}_VALUE {int.from_bytes(getattr(layouts, name), 'little'):#x}")
     for name, layout in STRUCTS.items():
         lines.append("")

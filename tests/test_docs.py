@@ -17,6 +17,7 @@ import pycodec
 from pycodec.cli import VERBS, _parse
 from pycodec.interop.models import write_model, write_models
 from tests.audio.recordings import CLIPS, ENROLMENT, GENUINE, IMPOSTOR, model, pcm, save
+from tests.device.test_update import KEY, pem
 
 ROOT = Path(__file__).resolve().parents[1]
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -145,6 +146,7 @@ FILES = {
     "call.ark": partial(kaldi_archive, seed=2),
     "speakers.h5": lambda path: write_models(path, {"ann": foreign_speaker(1), "bo": foreign_speaker(2)}),
     "en-us": sphinx_model,
+    "owner.pem": lambda path: path.write_bytes(pem(KEY)),
 }
 
 

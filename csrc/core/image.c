@@ -16,8 +16,7 @@ static int is_erased(const gmmc_flash *flash, uint32_t unit_offset)
     return flash && flash->is_blank && flash->is_blank(flash->context, unit_offset);
 }
 
-/* A slot may be torn, so it is read through here until it is known to be whole. */
-static int fetch(const gmmc_image *image, uint32_t offset, uint8_t *bytes, size_t size)
+int gmmc_fetch(const gmmc_image *image, uint32_t offset, uint8_t *bytes, size_t size)
 {
     const gmmc_flash *flash = image->flash;
     int blank = is_erased(flash, offset & ~(program_unit(flash) - 1));
@@ -31,13 +30,14 @@ static int fetch(const gmmc_image *image, uint32_t offset, uint8_t *bytes, size_
 int gmmc_slot_state(const gmmc_image *image, uint32_t slot)
 {
     uint8_t block[GMMC_FLASH_BLOCK];
-    uint32_t size = fetch(image, slot, block, SLOT_BYTES) ? gmmc_image_word(block + SLOT_SIZE) : 0, crc = 0;
+    uint32_t size = gmmc_fetch(image, slot, block, SLOT_BYTES) ? gmmc_image_word(block + SLOT_SIZE) : 0,
+             crc = 0;
     if (size < SLOT_BYTES + CHECKSUM_BYTES || size > image->room)
         return SLOT_BROKEN;
     uint32_t at = 0;
     for (; at < size; at += GMMC_FLASH_BLOCK) {
         size_t count = size - at < GMMC_FLASH_BLOCK ? (size_t)(size - at) : GMMC_FLASH_BLOCK;
-        if (!fetch(image, slot + at, block, count))
+        if (!gmmc_fetch(image, slot + at, block, count))
             return SLOT_BROKEN;
         crc = gmmc_crc32(crc, block, count);
     }
@@ -45,8 +45,9 @@ int gmmc_slot_state(const gmmc_image *image, uint32_t slot)
         return SLOT_BROKEN;
     /* The mark counts only in a unit of its own, which is written after all the others. */
     at += -at & (program_unit(image->flash) - 1);
-    return at < image->slot_size && fetch(image, slot + at, block, 1) && block[0] == SLOT_MARK ? SLOT_MARKED
-                                                                                               : SLOT_WHOLE;
+    return at < image->slot_size && gmmc_fetch(image, slot + at, block, 1) && block[0] == SLOT_MARK
+               ? SLOT_MARKED
+               : SLOT_WHOLE;
 }
 
 /* Erased flash reads as all ones on most parts, and as all zeros on some. */
@@ -54,7 +55,7 @@ static int spare_is_blank(const gmmc_image *image)
 {
     uint8_t block[GMMC_FLASH_BLOCK], any = 0, all = 0xff;
     for (uint32_t at = 0; at < image->slot_size; at += GMMC_FLASH_BLOCK) {
-        if (!fetch(image, image->spare + at, block, sizeof block))
+        if (!gmmc_fetch(image, image->spare + at, block, sizeof block))
             return 0;
         for (size_t byte = 0; byte < sizeof block; byte++) {
             any |= block[byte];

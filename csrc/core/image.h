@@ -21,6 +21,9 @@ static inline int slot_holds(const gmmc_image *image, uint32_t size)
     return size + program_unit(image->flash) <= image->room + GMMC_FLASH_BLOCK;
 }
 
+/* Reads part of one block, and returns whether it could. Flash may be torn, so it is read through here until
+ * it is known to be whole. */
+int gmmc_fetch(const gmmc_image *image, uint32_t offset, uint8_t *bytes, size_t size);
 int gmmc_slot_state(const gmmc_image *image, uint32_t slot);
 /* Erases the spare slot, and returns whether it is then blank. */
 int gmmc_erase_spare(const gmmc_image *image);

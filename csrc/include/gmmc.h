@@ -83,8 +83,9 @@ typedef enum {
     GMMC_NOT_SPEECH, /* the sound repeats itself or hardly varies */
     GMMC_NOT_FOUND,
     GMMC_FLASH_FAILED,
-    GMMC_STALE /* a speaker, entry or verifier from before its image changed, or a speaker that did not open
-                */
+    GMMC_STALE,         /* a handle from before its image changed, or a speaker that did not open */
+    GMMC_BAD_SIGNATURE, /* the update was altered, or signed with another key */
+    GMMC_REPLAYED       /* the device has already taken this update, or a later one */
 } gmmc_status;
 
 /* Background model */
@@ -331,6 +332,36 @@ gmmc_status gmmc_entry_open(gmmc_speaker *speaker, const gmmc_image *image, cons
 /* Adds or replaces a speaker, which was opened with this image's `ubm` and `levels`. */
 gmmc_status gmmc_image_put(gmmc_image *image, const char *name, const gmmc_speaker *speaker);
 gmmc_status gmmc_image_erase(gmmc_image *image, const char *name);
+
+/* Updates: a speaker, a removal or a whole image, as `pycodec sign` writes them */
+
+#define GMMC_SIGNATURE_BYTES 64
+/* Neither 0 nor 1, which crypto libraries return with opposite meanings. */
+#define GMMC_SIGNATURE_GOOD 0x6b3d
+
+typedef struct {
+    /* The flash that updates may change, in whole sectors. The image is at its start. The counter takes its
+     * last two sectors, or four where a sector is one program unit, and those must start out erased. */
+    const uint8_t *bytes;
+    uint32_t size;
+    const gmmc_flash *flash;
+    /* Returns GMMC_SIGNATURE_GOOD only for the trusted key's ECDSA P-256 signature of the message's SHA-256.
+     * The signature is r and then s, big-endian. */
+    int (*check_signature)(const void *key, const uint8_t *message, size_t size, const uint8_t *signature);
+    const void *key;
+} gmmc_updater;
+
+/* Makes the change, and leaves `image` open on the result. `image` need not be open before. `bytes` is
+ * aligned to 4, lies outside the updater's flash and stays unchanged during the call; `size` may be more than
+ * the update takes. A speaker needs `workspace` as for gmmc_speaker_open, but only during the call.
+ *
+ * After a power cut, every older update is still refused, and this one can be applied again until it is
+ * finished. The speakers are the old or the new ones; or, part way through a whole image, there is no image.
+ */
+gmmc_status gmmc_update_apply(gmmc_image *image, const gmmc_updater *updater, const uint8_t *bytes,
+                              size_t size, void *workspace, size_t workspace_size);
+/* The counter of the latest update that was begun, or 0 before the first. */
+gmmc_status gmmc_update_counter(const gmmc_updater *updater, uint32_t *counter);
 
 /* Declarations shared with the Python binding end here. */
 

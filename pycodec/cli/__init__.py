@@ -34,6 +34,7 @@ VERBS = {
     "bank": "add, remove, list, check, back up and export a bank's speakers",
     "image": "lay a UBM and speakers out for flash memory",
     "flash": "write an image to a device",
+    "sign": "sign a speaker, a removal or an image, as an update for a device",
     "card": "store a speaker on a smart card, or read one back",
     "sdk": "write the C library and its build files to a folder",
 }

@@ -9,13 +9,12 @@ example:
 """
 
 import argparse
-import getpass
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from pycodec.cli.output import add_json, add_output, report
+from pycodec.cli.secret import ask_secret
 from pycodec.device import pcsc
 from pycodec.device.card import DEFAULT_FILE_ID, Card, Pin, check_storable
 from pycodec.errors import naming
@@ -62,8 +61,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _ask_for_pin(args: argparse.Namespace) -> Pin:
-    text = getpass.getpass("PIN: ") if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
-    return Pin(text, int.from_bytes(args.pin_reference, "big"))
+    return Pin(ask_secret("PIN"), int.from_bytes(args.pin_reference, "big"))
 
 
 @contextmanager

@@ -15,6 +15,7 @@ FORMAT_VERSION = 1
 UBM_MAGIC = b"PCUB"
 SPEAKER_MAGIC = b"\xb5S"
 IMAGE_MAGIC = b"PCIM"
+UPDATE_MAGIC = b"PCUP"
 CHECKSUM_BYTES = 4
 CODECS = ("float", "lloyd-max", "compact")
 ROUTES = ("adapted", "direct", "proxy")
@@ -108,6 +109,14 @@ SLOT = Struct(
 ENTRY = Struct(
     "file_size" / Int32ul * "bytes of the speaker file",
     "name_size" / Int8ul * "bytes of the name, 1 to 200, without its closing zero",
+)
+UPDATE = Struct(
+    "magic" / Const(UPDATE_MAGIC) * "`PCUP`",
+    "version" / Int8ul * "format version, 1",
+    "action" / Int8ul * "0 adds or replaces a speaker, 1 removes one, 2 replaces the image",
+    "name_size" / Int16ul * "bytes of the name, without its closing zero; 0 for an image",
+    "counter" / Int32ul * "1 or more, and above that of every earlier update",
+    "file_size" / Int32ul * "bytes of the speaker file or image; 0 for a removal",
 )
 
 

@@ -10,8 +10,11 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
+from cryptography.hazmat.primitives.asymmetric import ec
 
 from pycodec import FrontEnd
+from pycodec.device.image import Image
+from pycodec.device.update import Update
 from pycodec.format.sections import join_sections
 from pycodec.model.assembly import assemble
 from pycodec.model.priors import derived_priors
@@ -24,6 +27,7 @@ from tests.device.image_vectors import small_speaker, small_ubm
 SOURCES = [*sorted(CSRC.glob("core/*.c")), *sorted(CSRC.glob("host/*.c"))]
 DEFINES = [*WIDE, "-DGMMC_FAST_CRC", "-D_DEFAULT_SOURCE", f'-DLEVELS_PATH="{ROOT / "formats/lloyd_max.bin"}"']
 LIMIT_SEEDS = 20
+SIGNATURE_BYTES = 64
 _EDGES = [0, 1, -1, 127, 256, 1024, 4095, 4096, -4096, 16383, -16383, 32767, -32768]
 _FRONT_ENDS = [
     FrontEnd(rate=16000, high_hz=7600, filters=32, cepstra=24, deltas=24, normalise=2, detect=False),
@@ -100,7 +104,7 @@ def at_limits(ubm, seed):
 
 
 def seeds():
-    """Pairs of a speaker file and its UBM or image."""
+    """Pairs of a speaker file or an update, and its UBM or image."""
     pairs = [(vectors.read(name), vectors.ubm_of(name).data) for name in vectors.names("valid/*.spk")]
     for frontend in _FRONT_ENDS:
         ubm = assemble(random_gmm(6, frontend.dimensions), frontend)
@@ -114,6 +118,16 @@ def seeds():
     newcomer = small_speaker(small_ubm(), 3, bits=3)
     for image in sorted(vectors.FOLDER.glob("images/*.bin")):
         pairs += [(newcomer, image.read_bytes())] * 3
+    writable = vectors.read("images/writable.bin")
+    key = ec.derive_private_key(1, ec.SECP256R1())
+    for update in (
+        Update.put("new", newcomer),
+        Update.remove("alice"),
+        Update.image(Image.from_bytes(writable)),
+    ):
+        # Signatures are random, and the harness checks none, so zeros keep the run the same each time.
+        unsigned = update.signed(key, 1)[:-SIGNATURE_BYTES]
+        pairs += [(unsigned + bytes(SIGNATURE_BYTES), writable)] * 6
     return pairs
 
 

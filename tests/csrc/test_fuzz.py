@@ -13,5 +13,11 @@ def test_no_file_upsets_the_core_or_parts_it_from_a_kernel(tmp_path):
     program = target.link("fuzz", target.compile(tmp_path, SOURCES, *flags), *flags, "-lm")
     stream = b"".join(struct.pack("<I", len(data)) + data for data in inputs(RUNS))
     reached = values_printed(call(program, input=stream))
-    for stage, share in {"ubms": 0.3, "speakers": 0.15, "verified": 0.04, "images": 0.02}.items():
+    for stage, share in {
+        "ubms": 0.3,
+        "speakers": 0.15,
+        "verified": 0.04,
+        "images": 0.02,
+        "updates": 0.005,
+    }.items():
         assert reached[stage][0] > share * RUNS, f"too few inputs got as far as {stage}"

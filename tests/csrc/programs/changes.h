@@ -1,7 +1,7 @@
 /* Changes to an image's speakers, read from a job: a name, then a speaker file or one byte to erase it. */
 #include "job.h"
 
-static gmmc_status apply(gmmc_image *image, part name, part file)
+static inline gmmc_status apply(gmmc_image *image, part name, part file)
 {
     static uint32_t workspace[1024];
     gmmc_speaker speaker;

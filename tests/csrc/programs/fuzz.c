@@ -1,8 +1,9 @@
 /* A fuzz target for everything that reads a file. It repairs checksums, gives each file a buffer of exactly
  * its size, and aborts if a host kernel disagrees with the core.
  *
- * An input is a 16-bit size and a signal, a 16-bit size and a speaker file, then a UBM or an image.
- * With -DREPLAY it needs no libFuzzer: it reads inputs from standard input, each after a 32-bit size. */
+ * An input is a 16-bit size and a signal, a 16-bit size and a speaker file or an update, then a UBM or an
+ * image. With -DREPLAY it needs no libFuzzer: it reads inputs from standard input, each after a 32-bit size.
+ */
 #include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,7 +24,7 @@ typedef struct {
 } buffer;
 
 static buffer signal;
-static unsigned ubms, speakers, images, verified;
+static unsigned ubms, speakers, images, verified, updates;
 
 static buffer copy_of(const void *bytes, size_t size, size_t spare)
 {
@@ -274,11 +275,49 @@ static void try_image(buffer file, buffer speaker_file)
     free(host.bytes);
 }
 
+/* Takes most signatures on trust, so that the parsers behind the check are reached. */
+static int check_signature(const void *key, const uint8_t *message, size_t size, const uint8_t *signature)
+{
+    (void)key;
+    assert(signature == message + size);
+    return signature[GMMC_SIGNATURE_BYTES - 1] < 0xf0 ? GMMC_SIGNATURE_GOOD : 0;
+}
+
+static void try_update(buffer file, buffer update)
+{
+    static uint32_t workspace[1024];
+    size_t image_room = (file.size / SECTOR + 2) * SECTOR, size = image_room + 2 * SECTOR;
+    buffer memory = copy_of(file.bytes, file.size, size - file.size);
+    const gmmc_flash flash = {
+        .program = program, .erase = erase, .context = memory.bytes, .sector_bytes = SECTOR};
+    const gmmc_updater updater = {memory.bytes, (uint32_t)size, &flash, check_signature, NULL};
+    buffer carried = {update.bytes + UPDATE_BYTES, load_u32(update.bytes + UPDATE_FILE_SIZE)};
+    if (carried.size <= update.size - UPDATE_BYTES) {
+        if (carried.size >= IMAGE_BYTES && load_u32(carried.bytes) == IMAGE_MAGIC_VALUE)
+            seal_image(carried);
+        else
+            seal(carried, 0, carried.size);
+    }
+    gmmc_image image;
+    for (int turn = 0; turn < 2; turn++) {
+        gmmc_status status =
+            gmmc_update_apply(&image, &updater, update.bytes, update.size, workspace, sizeof workspace);
+        if (status != GMMC_OK)
+            break;
+        assert(!turn && gmmc_image_open(&image, memory.bytes, image_room, &flash) == GMMC_OK);
+        updates++;
+    }
+    free(memory.bytes);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     signal = take(&bytes, &size);
     buffer speaker = take(&bytes, &size), file = copy_of(bytes, size, 0);
-    (size >= IMAGE_BYTES && load_u32(bytes) == IMAGE_MAGIC_VALUE ? try_image : try_ubm)(file, speaker);
+    if (speaker.size >= UPDATE_BYTES && load_u32(speaker.bytes) == UPDATE_MAGIC_VALUE)
+        try_update(file, speaker);
+    else
+        (size >= IMAGE_BYTES && load_u32(bytes) == IMAGE_MAGIC_VALUE ? try_image : try_ubm)(file, speaker);
     free(file.bytes);
     free(speaker.bytes);
     free(signal.bytes);
@@ -292,6 +331,7 @@ int main(void)
     while (fread(size, 4, 1, stdin))
         LLVMFuzzerTestOneInput(input, fread(input, 1, load_u32(size), stdin));
     printf("ubms %08x speakers %08x images %08x verified %08x\n", ubms, speakers, images, verified);
+    printf("updates %08x\n", updates);
     return 0;
 }
 #endif
