@@ -25,10 +25,13 @@ extern "C" {
 /* These two size the structures below. The defaults fit the bundled UBM. A UBM that needs more is refused
  * with GMMC_NO_ROOM. */
 #ifndef GMMC_MAX_DIMENSIONS
-#define GMMC_MAX_DIMENSIONS 40 /* a multiple of 4, up to 128 */
+/* A multiple of 4, up to 128. Arduino's builder would take a comment on the next line as part of the value.
+ */
+#define GMMC_MAX_DIMENSIONS 40
 #endif
 #ifndef GMMC_MAX_WINDOW
-#define GMMC_MAX_WINDOW 256 /* 256 serves 8 kHz, 512 also serves 16 kHz */
+/* 256 serves 8 kHz, and 512 also serves 16 kHz. */
+#define GMMC_MAX_WINDOW 256
 #endif
 
 #if GMMC_MAX_DIMENSIONS % 4 || GMMC_MAX_DIMENSIONS < 4 || GMMC_MAX_DIMENSIONS > 128

@@ -1,4 +1,17 @@
 cmake_minimum_required(VERSION 3.13)
+
+# As an ESP-IDF component, with its sizes from Kconfig.
+if(ESP_PLATFORM)
+    idf_component_register(SRC_DIRS src INCLUDE_DIRS include)
+    target_compile_definitions(${COMPONENT_LIB} PUBLIC
+        GMMC_MAX_DIMENSIONS=${CONFIG_GMMC_MAX_DIMENSIONS} GMMC_MAX_WINDOW=${CONFIG_GMMC_MAX_WINDOW})
+    # ESP-IDF builds with -Og unless told otherwise.
+    if(CONFIG_COMPILER_OPTIMIZATION_DEBUG OR CONFIG_COMPILER_OPTIMIZATION_DEFAULT)
+        target_compile_options(${COMPONENT_LIB} PRIVATE -O2)
+    endif()
+    return()
+endif()
+
 project(gmmc C)
 
 set(GMMC_MAX_DIMENSIONS 40 CACHE STRING "The most features in a frame: a multiple of 4, up to 128")

@@ -1,4 +1,6 @@
-"""Write the freestanding C library to a folder, with an example and files for CMake, PlatformIO and Zephyr.
+"""Write the freestanding C library to a folder, with examples and build files.
+
+The folder serves CMake, ESP-IDF, Arduino, the Pico SDK, PlatformIO and Zephyr as it is.
 
 example:
   pycodec sdk firmware/lib/gmmc

@@ -10,7 +10,7 @@ import pytest
 import pycodec
 from pycodec.device.sdk import sdk_files
 from tests.csrc.speech import CLIPS, pcm_of
-from tests.csrc.targets import ROOT, call, installed, require
+from tests.csrc.targets import PROGRAMS, ROOT, WARNINGS, call, installed, require
 
 
 @pytest.fixture
@@ -41,12 +41,20 @@ def test_the_example_builds_with_cmake_and_gives_the_hosts_scores(cli, sdk, tmp_
         assert (done.returncode, done.stdout) == (status, f"{word}, score {score:.5f}\n")
 
 
-def configure_for_arm(sdk, build, preamble="", **settings):
-    """Returns the command that compiles each source."""
-    require("cmake", "make", "arm-none-eabi-gcc")
+def write_project(sdk, preamble):
     (sdk.parent / "CMakeLists.txt").write_text(
         f"cmake_minimum_required(VERSION 3.20)\nproject(app C)\n{preamble}\nadd_subdirectory(gmmc)\n"
     )
+
+
+def compile_commands(build):
+    return [entry["command"] for entry in json.loads((build / "compile_commands.json").read_text())]
+
+
+def configure_for_arm(sdk, build, preamble="", **settings):
+    """Returns the command that compiles each source."""
+    require("cmake", "make", "arm-none-eabi-gcc")
+    write_project(sdk, preamble)
     settings |= {
         "SYSTEM_NAME": "Generic",
         "TRY_COMPILE_TARGET_TYPE": "STATIC_LIBRARY",
@@ -55,7 +63,7 @@ def configure_for_arm(sdk, build, preamble="", **settings):
     }
     definitions = [f"-DCMAKE_{key}={value}" for key, value in settings.items()]
     call("cmake", "-S", sdk.parent, "-B", build, *definitions)
-    return [entry["command"] for entry in json.loads((build / "compile_commands.json").read_text())]
+    return compile_commands(build)
 
 
 def test_a_cortex_m4_project_gets_the_kernels_without_asking(sdk, tmp_path):
@@ -75,6 +83,69 @@ def test_a_cortex_m4_project_gets_the_kernels_without_asking(sdk, tmp_path):
 def test_the_library_is_optimised_unless_the_project_chooses(sdk, tmp_path, settings, level):
     commands = configure_for_arm(sdk, tmp_path, **settings)
     assert {re.findall(r" (-O\w)", command)[-1] for command in commands} == {level}
+
+
+IDF_STAND_IN = """
+set(ESP_PLATFORM 1)
+set(CONFIG_COMPILER_OPTIMIZATION_DEBUG y)
+set(CONFIG_GMMC_MAX_DIMENSIONS 48)
+set(CONFIG_GMMC_MAX_WINDOW 512)
+add_compile_options(-Og -Wall -Wextra -Werror)
+macro(idf_component_register)
+    cmake_parse_arguments(given "" "" "SRC_DIRS;INCLUDE_DIRS" ${ARGN})
+    file(GLOB sources ${given_SRC_DIRS}/*.c ${given_SRC_DIRS}/*.S)
+    set(COMPONENT_LIB idf_gmmc)
+    add_library(idf_gmmc STATIC ${sources})
+    target_include_directories(idf_gmmc PUBLIC ${given_INCLUDE_DIRS})
+endmacro()
+enable_language(ASM)
+add_executable(app gmmc/examples/verify.c)
+target_link_libraries(app idf_gmmc)
+"""
+
+
+def test_a_stand_in_for_esp_idf_gets_an_optimised_component_with_its_sizes(sdk, tmp_path):
+    require("cmake", "make", "cc")
+    # ESP-IDF first runs the file as a script, where most commands are errors, up to this call.
+    first_pass = "set(ESP_PLATFORM 1)\nmacro(idf_component_register)\nreturn()\nendmacro()\n"
+    (sdk / "first_pass.cmake").write_text(f"{first_pass}include(CMakeLists.txt)\n")
+    call("cmake", "-P", "first_pass.cmake", cwd=sdk)
+    write_project(sdk, IDF_STAND_IN)
+    call("cmake", "-S", sdk.parent, "-B", tmp_path, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+    call("cmake", "--build", tmp_path)
+    assert "gmmc_image_open_MAX_DIMENSIONS_48_MAX_WINDOW_512" in call("nm", tmp_path / "app")
+    library = [command for command in compile_commands(tmp_path) if "verify.c" not in command]
+    assert {re.findall(r" (-O\w)", command)[-1] for command in library} == {"-O2"}
+
+
+def test_arduinos_builder_finds_and_links_the_library(cli, tmp_path):
+    require("arduino-builder", "avr-gcc")
+    assert cli("sdk", tmp_path / "libraries/gmmc").status == 0
+    for folder in "sketch", "build":
+        (tmp_path / folder).mkdir()
+    (tmp_path / "sketch/sketch.ino").write_text(
+        "#include <gmmc.h>\ngmmc_ubm ubm;\n"
+        "void setup() { PORTB = gmmc_ubm_open(&ubm, 0, PINB); }\nvoid loop() {}\n"
+    )
+    hardware = "-hardware", "/usr/share/arduino/hardware", "-hardware", "/usr/share/arduino-builder"
+    board = "-fqbn", "arduino:avr:mega:cpu=atmega2560", "-tools", "/usr/bin"
+    # Debian's core uses this macro, which Debian's avr-g++ lacks.
+    repair = "-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=9"
+    folders = "-libraries", tmp_path / "libraries", "-build-path", tmp_path / "build"
+    call("arduino-builder", *hardware, *board, *repair, *folders, "sketch/sketch.ino", cwd=tmp_path)
+    assert (tmp_path / "build/libraries/gmmc/verifier.c.o").is_file()
+    assert (tmp_path / "build/sketch.ino.hex").is_file()
+
+
+def test_the_i2s_example_decides_on_recordings(cli, sdk, tmp_path):
+    require("cc")
+    example = sdk / "examples/pico_i2s"
+    (tmp_path / "alice.spk").write_bytes(pycodec.enroll(CLIPS / "ljspeech-enroll.wav"))
+    assert cli("image", tmp_path / "alice.spk", "-o", example / "models.h", "--read-only").status == 0
+    sources = example / "main.c", PROGRAMS / "recorded_board.c", *sdk.glob("src/*.c")
+    call("cc", *WARNINGS.split(), f"-I{example}", f"-I{sdk / 'include'}", *sources, "-o", tmp_path / "app")
+    for clip, word in ("ljspeech-test2.wav", "accept"), ("cori-test2.wav", "reject"):
+        assert call(tmp_path / "app", input=pcm_of(CLIPS / clip).tobytes()) == f"8000 Hz\n{word}\n"
 
 
 def test_code_with_other_sizes_than_the_library_does_not_link(sdk, tmp_path):

@@ -1,0 +1,3 @@
+version: "@VERSION@"
+description: Speaker verification in freestanding, integer C99
+license: MIT

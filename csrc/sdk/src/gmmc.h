@@ -1,0 +1,2 @@
+/* Arduino looks for a library's headers only in src/. */
+#include "../include/gmmc.h"
