@@ -35,29 +35,33 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_output(read, "the .spk file")
     erase = actions.add_parser("erase", help="overwrite the stored speaker, and delete its file")
     erase.add_argument("--force", action="store_true", help="even if the file holds something else")
-    for action, function in (write, _write), (read, _read), (erase, _erase):
-        action.set_defaults(action=function)
-        action.add_argument("--reader", metavar="NAME", help="the reader's name, or a part that no other has")
-        action.add_argument(
-            "--file-id",
-            type=hexadecimal,
-            default=f"{DEFAULT_FILE_ID:04X}",
-            metavar="HEX",
-            help="the file on the card (default %(default)s)",
-        )
-        action.add_argument(
-            "--aid",
-            type=hexadecimal,
-            metavar="HEX",
-            help="the application that holds it (default: the master file)",
-        )
-        action.add_argument(
-            "--pin", action="store_true", help="ask for a PIN, or read it from standard input"
-        )
-        action.add_argument(
-            "--pin-reference", type=hexadecimal, default="01", metavar="HEX", help="which PIN (default 01)"
-        )
+    write.set_defaults(action=_write)
+    read.set_defaults(action=_read)
+    erase.set_defaults(action=_erase)
+    for action in write, read, erase:
+        _add_card_options(action)
         add_json(action)
+
+
+def _add_card_options(action: argparse.ArgumentParser) -> None:
+    action.add_argument("--reader", metavar="NAME", help="the reader's name, or a part that no other has")
+    action.add_argument(
+        "--file-id",
+        type=hexadecimal,
+        default=f"{DEFAULT_FILE_ID:04X}",
+        metavar="HEX",
+        help="the file on the card (default %(default)s)",
+    )
+    action.add_argument(
+        "--aid",
+        type=hexadecimal,
+        metavar="HEX",
+        help="the application that holds it (default: the master file)",
+    )
+    action.add_argument("--pin", action="store_true", help="ask for a PIN, or read it from standard input")
+    action.add_argument(
+        "--pin-reference", type=hexadecimal, default="01", metavar="HEX", help="which PIN (default 01)"
+    )
 
 
 def _ask_for_pin(args: argparse.Namespace) -> Pin:

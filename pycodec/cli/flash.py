@@ -112,7 +112,8 @@ def run(args: argparse.Namespace) -> int:
     data = in_file.data[: image.size]
     with naming(args.image):
         address = _agreed("--address", in_file.address, args.address)
-        family = _agreed("--family", in_file.family, carriers.family_id(args.family) if args.family else None)
+        given_family = carriers.family_id(args.family) if args.family else None
+        family = _agreed("--family", in_file.family, given_family)
         if address is None:
             raise PycodecError("the file does not say where it goes in flash, so it needs --address")
         image.check_address(address)

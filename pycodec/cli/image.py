@@ -20,15 +20,16 @@ from pycodec.format import carriers
 from pycodec.store.collection import read_speakers
 from pycodec.support.files import check_output, write_atomically
 
+_SIZE = re.compile(r"(?P<number>0x[0-9a-f]{1,16}|0|[1-9][0-9]{0,18}) ?(?:(?P<unit>[km])i?b?)?")
+_UNIT_BYTES = {None: 1, "k": 1024, "m": 1024 * 1024}
+
 
 def size_in_bytes(text: str) -> int:
-    """Decimal or 0x hexadecimal; K and M are 1024 and 1024 K."""
-    match = re.fullmatch(
-        r"(?:0x([0-9a-f]{1,16})|(0|[1-9][0-9]{0,18})) ?(?:([km])i?b?)?", text.lower().replace("_", "")
-    )
+    """Decimal or 0x hexadecimal, with an optional K or M."""
+    match = _SIZE.fullmatch(text.lower().replace("_", ""))
     if not match:
         raise argparse.ArgumentTypeError(f"{text!r} is not a number such as 4096, 0x1000 or 4K")
-    return (int(match[1], 16) if match[1] else int(match[2])) << {None: 0, "k": 10, "m": 20}[match[3]]
+    return int(match["number"], base=0) * _UNIT_BYTES[match["unit"]]
 
 
 def add_placement(parser: argparse.ArgumentParser) -> None:
@@ -81,31 +82,35 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _describe(facts: dict[str, Any]) -> str:
-    size, address, sector = facts["flash_bytes"], facts["address"], facts["sector_bytes"]
+    size = facts["flash_bytes"]
+    address = facts["address"]
+    sector = facts["sector_bytes"]
+    slots = 2 if sector else 1
     span = "" if address is None else f"{address:#010x} to {address + size - 1:#010x}"
     store = f"2 slots in sectors of {sector:,}; {facts['free_bytes']:,} free" if sector else "read-only"
     rows = [
         ("flash", size, span),
         ("  UBM", facts["ubm_bytes"], f"id {facts['ubm_id']}"),
         ("  tables", facts["table_bytes"], ""),
-        (
-            "  speakers",
-            facts["slot_bytes"] * (2 if sector else 1),
-            f"{len(facts['speakers'])} stored; {store}",
-        ),
+        ("  speakers", slots * facts["slot_bytes"], f"{len(facts['speakers'])} stored; {store}"),
         ("RAM", facts["ram_bytes"], "at most, for one speaker at a time, without the stack"),
         ("  workspace", facts["workspace_bytes"], "for each open speaker"),
     ]
     return table([(title, f"{count:>10,} bytes", remark) for title, count, remark in rows])
 
 
+def _sector(args: argparse.Namespace) -> int | None:
+    if args.read_only:
+        return None
+    return DEFAULT_SECTOR if args.sector is None else int(args.sector)
+
+
 def run(args: argparse.Namespace) -> int:
     check_output(args.output, args.force)
     family = carriers.family_id(args.family) if args.family else None
-    sector = None if args.read_only else DEFAULT_SECTOR if args.sector is None else args.sector
     speakers, ubm = read_speakers(args.models, args.ubm)
     image = Image.plan(
-        ubm, speakers, sector=sector, room=args.room, bits=args.table, program_unit=args.program_unit
+        ubm, speakers, sector=_sector(args), room=args.room, bits=args.table, program_unit=args.program_unit
     )
     suffix = args.output.suffix.lower()
     with naming(args.output):

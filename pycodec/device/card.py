@@ -82,7 +82,10 @@ class Card:
         self._unlock()
 
     def _select_folder(self) -> None:
-        apdu.send(self._link, Command.SELECT, _BY_NAME if self._aid else _BY_ID, self._aid or _MASTER_FILE)
+        if self._aid:
+            apdu.send(self._link, Command.SELECT, _BY_NAME, self._aid)
+        else:
+            apdu.send(self._link, Command.SELECT, _BY_ID, _MASTER_FILE)
 
     def _unlock(self) -> None:
         """A wrong PIN raises at once, since a card blocks after a few."""
@@ -91,7 +94,8 @@ class Card:
 
     def _select(self) -> int:
         """Returns the file's size."""
-        fields = apdu.fields_in(apdu.send(self._link, Command.SELECT, _BY_ID_WITH_PARAMETERS, self._id, 0))
+        template = apdu.send(self._link, Command.SELECT, _BY_ID_WITH_PARAMETERS, self._id, expected=0)
+        fields = apdu.fields_in(template)
         size = int.from_bytes(fields.get(_DATA_SIZE) or fields.get(_TOTAL_SIZE, b""), "big")
         if not size:
             raise PycodecError(f"the card gives no size for the file {self._id.hex().upper()}")
@@ -180,7 +184,8 @@ class Card:
             raise PycodecError("a model is stored behind the card's PIN", remedy=Remedy.GUARD_OR_PUBLISH)
         is_new = not self._exists()
         if is_new:
-            self._create(size, _ACTIVATED + _access_rule(self._pin) if self._pin and not public else b"")
+            rules = _ACTIVATED + _access_rule(self._pin) if self._pin and not public else b""
+            self._create(size, rules)
         if not public and self._anyone_can_read():
             if is_new:
                 self._delete()

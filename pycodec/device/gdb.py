@@ -36,7 +36,9 @@ class _Region(NamedTuple):
 
 
 def _unquoted(text: str) -> str:
-    return codecs.decode(text.strip()[1:-1].encode("ascii", "replace"), "unicode_escape")
+    """gdb quotes its text as C does."""
+    escaped = text.strip()[1:-1]
+    return codecs.decode(escaped.encode("ascii", "replace"), "unicode_escape")
 
 
 class _Debugger:
@@ -128,8 +130,9 @@ class Server:
 
     def _gdb(self) -> Path:
         names = [self.program] if self.program else PROGRAMS
-        for found in filter(None, map(shutil.which, names)):
-            return Path(found).absolute()
+        for name in names:
+            if found := shutil.which(name):
+                return Path(found).absolute()
         raise PycodecError(f"cannot find {' or '.join(names)}; install a gdb", remedy=Remedy.NAME_A_DEBUGGER)
 
     def _attach(self, gdb: _Debugger, folder: Path) -> None:
@@ -181,7 +184,9 @@ class Server:
         with self._connected() as gdb:
             try:
                 present = gdb.read(address, _erased_end(gdb.flash_regions(), address, end, sector))
-                if not force and present.removeprefix(data).strip(BLANK + b"\0"):
+                # Writing the same image again loses nothing.
+                would_be_lost = present.removeprefix(data).strip(BLANK + b"\0")
+                if would_be_lost and not force:
                     raise PycodecError(
                         f"the flash at {address:#x} is in use, by firmware or other speakers",
                         remedy=Remedy.OVERWRITE_FLASH,

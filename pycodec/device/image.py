@@ -83,14 +83,15 @@ class Image:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Image":
         """Stricter than a device, which must live with what a power cut leaves in the blank parts."""
-        core, header = native.CoreImage(data), layouts.parse(layouts.IMAGE, data)
+        core = native.CoreImage(data)
+        header = layouts.parse(layouts.IMAGE, data)
         ubm_end = header.head_size + header.ubm_size
         image = cls(
-            data[header.head_size : ubm_end],
-            data[layouts.IMAGE.sizeof() : header.head_size - layouts.CHECKSUM_BYTES],
-            {name.decode(errors="surrogateescape"): file for name, file in core.speakers},
-            1 << header.sector_bits if header.sector_bits else None,
-            header.slot_size,
+            ubm=data[header.head_size : ubm_end],
+            levels=data[layouts.IMAGE.sizeof() : header.head_size - layouts.CHECKSUM_BYTES],
+            speakers={name.decode(errors="surrogateescape"): file for name, file in core.speakers},
+            sector=1 << header.sector_bits if header.sector_bits else None,
+            slot_size=header.slot_size,
         )
         if len(image.speakers) < len(core.speakers):
             raise FormatError("invalid image file: two speakers have the same name")
@@ -107,15 +108,22 @@ class Image:
                     raise FormatError("invalid image file: it lacks this speaker's Lloyd-Max table")
 
     def _check_blanks(self, data: bytes, ubm_end: int, slot: int) -> None:
-        slot_end, end = slot + _slot_bytes(self.speakers), slot + self.slot_size
-        mark = slot + round_up(slot_end - slot, len(MARK))
-        runs = [data[slot_end:]]
-        if self.sector:
-            runs = [data[ubm_end : self._store], data[self._store : slot], data[slot_end:mark]]
-            # Flash with a large program unit has a longer mark.
-            runs += [data[mark:end].lstrip(MARK), data[end:]]
-        marked = not self.sector or data[mark : mark + len(MARK)] == MARK
-        if not marked or any(run.strip(BLANK) and run.strip(b"\0") for run in runs):
+        """`slot` is the offset of the current slot."""
+        used = _slot_bytes(self.speakers)
+        if not self.sector:
+            is_clean = _is_blank(data[slot + used :])
+        else:
+            mark = slot + round_up(used, len(MARK))
+            slot_end = slot + self.slot_size
+            runs = [
+                data[ubm_end : self._store],
+                data[self._store : slot],
+                data[slot + used : mark],
+                data[mark:slot_end].lstrip(MARK),  # flash with a large program unit has a longer mark
+                data[slot_end:],
+            ]
+            is_clean = data.startswith(MARK, mark) and all(map(_is_blank, runs))
+        if not is_clean:
             raise FormatError("damaged image file: it has stray bytes, or was read in the middle of a change")
 
     @cached_property
@@ -128,11 +136,16 @@ class Image:
 
     @property
     def _store(self) -> int:
+        """The offset of the first slot."""
         return round_up(self._head_size + len(self.ubm), self.sector or 1)
 
     @property
+    def slots(self) -> int:
+        return 2 if self.sector else 1
+
+    @property
     def size(self) -> int:
-        return self._store + self.slot_size * (2 if self.sector else 1)
+        return self._store + self.slots * self.slot_size
 
     @property
     def alignment(self) -> int:
@@ -156,7 +169,8 @@ class Image:
         if self.sector:
             slot = slot.ljust(round_up(len(slot), len(MARK)), BLANK) + MARK
         fixed = layouts.sealed(header + self.levels) + self.ubm
-        return (fixed.ljust(self._store, BLANK) + slot).ljust(self.size, BLANK)
+        used = fixed.ljust(self._store, BLANK) + slot
+        return used.ljust(self.size, BLANK)
 
     def check_address(self, address: int) -> None:
         if address % self.alignment:
@@ -192,6 +206,11 @@ class Image:
             "ram_bytes": native.state_bytes() + workspace,
             "speakers": {name: len(data) for name, data in self.speakers.items()},
         }
+
+
+def _is_blank(run: bytes) -> bool:
+    """Erased flash reads as all ones on most parts, and as all zeros on some."""
+    return not run.strip(BLANK) or not run.strip(b"\0")
 
 
 def _slot_bytes(speakers: Mapping[str, bytes]) -> int:

@@ -23,8 +23,8 @@ class _Link:
         # T=0 cannot carry both data and an expected length; the card answers 61xx instead.
         if len(apdu) > _HEADER_BYTES and self._connection.getProtocol() == self._t0:
             apdu = apdu[: _HEADER_BYTES + apdu[_HEADER_BYTES - 1]]
-        data, first, second = self._connection.transmit(list(apdu))
-        return bytes([*data, first, second])
+        data, *status = self._connection.transmit(list(apdu))
+        return bytes(data + status)
 
     def reset(self) -> None:
         scard = _pyscard("scard")
@@ -46,15 +46,16 @@ def _choose(readers: list[Any], wanted: str | None) -> Any:
 @contextmanager
 def connected(reader_name: str | None) -> Iterator[Link]:
     """Exclusive use of the card in the reader with this name, or the only one whose name contains it."""
-    failures = _pyscard("Exceptions").SmartcardException, _pyscard("pcsc.PCSCExceptions").BaseSCardException
+    card_failure = _pyscard("Exceptions").SmartcardException
+    service_failure = _pyscard("pcsc.PCSCExceptions").BaseSCardException
     try:
         reader = _choose(_pyscard("System").readers(), reader_name)
-    except failures as error:
+    except (card_failure, service_failure) as error:
         raise PycodecError(f"cannot list card readers; is pcscd running? {error}") from None
     with naming(reader):
         try:
             with reader.createConnection() as connection:
                 connection.connect(mode=_pyscard("scard").SCARD_SHARE_EXCLUSIVE)
                 yield _Link(connection)
-        except failures as error:
+        except (card_failure, service_failure) as error:
             raise PycodecError(str(error)) from None

@@ -4,7 +4,9 @@ from pycodec.errors import PycodecError
 
 
 def check_read_back(address: int, wanted: bytes, found: bytes) -> None:
-    if found != wanted:
-        same = (first == second for first, second in zip(wanted, found, strict=False))
-        at = next((at for at, equal in enumerate(same) if not equal), len(found))
-        raise PycodecError(f"the bytes read back differ, first at {address + at:#x}")
+    if found == wanted:
+        return
+    at = 0
+    while wanted[at : at + 1] == found[at : at + 1]:
+        at += 1
+    raise PycodecError(f"the bytes read back differ, first at {address + at:#x}")

@@ -15,9 +15,11 @@ _PLACES = {"csrc/sdk": "", "csrc/include": "include", "csrc/core": "src", "csrc/
 def sdk_files() -> dict[Path, bytes]:
     files = {Path("LICENSE"): (_SOURCES / "LICENSE").read_bytes()}
     for source, place in _PLACES.items():
-        for path in filter(Path.is_file, sorted((_SOURCES / source).rglob("*"))):
-            content = path.read_bytes().replace(b"@VERSION@", __version__.encode())
-            files[Path(place, path.relative_to(_SOURCES / source))] = content
+        folder = _SOURCES / source
+        for path in sorted(folder.rglob("*")):
+            if path.is_file():
+                name = Path(place, path.relative_to(folder))
+                files[name] = path.read_bytes().replace(b"@VERSION@", __version__.encode())
     return files
 
 

@@ -1,8 +1,9 @@
 """The files that carry an image: raw binary, Intel HEX, S-record, UF2 and a C array."""
 
 import codecs
+import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from pycodec.errors import FormatError, PycodecError, Remedy
@@ -16,15 +17,18 @@ SUFFIXES = (".bin", ".hex", ".srec", ".uf2", ".h")
 DEFAULT_SYMBOL = "gmmc_models"
 SNIFF_BYTES = 1024
 
-_UF2_START, _UF2_END = b"UF2\nWQ]\x9e", b"0o\xb1\n"
-_UF2_BLOCK, _UF2_HEADER, _UF2_PAYLOAD = 512, 32, 256
+_UF2_START = b"UF2\nWQ]\x9e"
+_UF2_END = b"0o\xb1\n"
+_UF2_BLOCK_BYTES = 512
+_UF2_HEADER_BYTES = 32
+_UF2_PAYLOAD_BYTES = 256
 _RP2040_FAMILY = 0xE48BFF56
 _ABSOLUTE_FAMILY = 0xE48BFF57  # the RP2350 writes it where it says, whatever its partitions
 _RP2_FAMILIES = range(_RP2040_FAMILY, 0xE48BFF5C)
-_RP2_SECTOR = 4096
+_RP2_SECTOR_BYTES = 4096
 _RP2_FLASH = range(0x10000000, 0x12000000)
 _C_BANNER = "/* A gmmc image, written by pycodec."
-_C_ROW = 16
+_C_ROW_BYTES = 16
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Placed:
 
 
 def round_up(size: int, unit: int) -> int:
-    return size + -size % unit
+    return math.ceil(size / unit) * unit
 
 
 def family_id(text: str) -> int:
@@ -56,8 +60,8 @@ def family_id(text: str) -> int:
 def padded_for_uf2(placed: Placed, sector: int | None) -> Placed:
     """Bootloaders take whole blocks, and Raspberry Pi's take whole sectors."""
     is_rp2 = (placed.family or 0) in _RP2_FAMILIES
-    unit = _RP2_SECTOR if is_rp2 else _UF2_PAYLOAD
-    if (sector or unit) < unit:
+    unit = _RP2_SECTOR_BYTES if is_rp2 else _UF2_PAYLOAD_BYTES
+    if sector is not None and sector < unit:
         raise PycodecError(f"this UF2 family has sectors of {unit} bytes, and the image's are {sector}")
     if (placed.address or 0) % unit:
         raise PycodecError(f"this UF2 file needs an address that is a multiple of {unit}")
@@ -65,7 +69,8 @@ def padded_for_uf2(placed: Placed, sector: int | None) -> Placed:
         raise PycodecError(
             f"{placed.address:#x} is not in this UF2 family's flash, which starts at {_RP2_FLASH.start:#x}"
         )
-    return Placed(placed.data.ljust(round_up(len(placed.data), unit), BLANK), placed.address, placed.family)
+    padded_size = round_up(len(placed.data), unit)
+    return replace(placed, data=placed.data.ljust(padded_size, BLANK))
 
 
 def wrap(placed: Placed, suffix: str, *, alignment: int = 4, symbol: str = DEFAULT_SYMBOL) -> bytes:
@@ -87,7 +92,8 @@ def wrap(placed: Placed, suffix: str, *, alignment: int = 4, symbol: str = DEFAU
 
     memory = bincopy.BinFile()
     memory.add_binary(placed.data, placed.address)
-    return str(memory.as_ihex() if suffix == ".hex" else memory.as_srec()).encode()
+    records: str = memory.as_ihex() if suffix == ".hex" else memory.as_srec()
+    return records.encode()
 
 
 def _uf2(data: bytes, address: int, family: int | None) -> bytes:
@@ -96,7 +102,7 @@ def _uf2(data: bytes, address: int, family: int | None) -> bytes:
     file = UF2File(board_family=family or 0)
     if family is None:
         file.flags = 0
-    file.append_payload(data, address, _UF2_PAYLOAD)
+    file.append_payload(data, address, _UF2_PAYLOAD_BYTES)
     file.renumber_blocks()
     return b"".join(file[index].as_bytes for index in range(len(file)))
 
@@ -105,8 +111,10 @@ def _c_array(data: bytes, alignment: int, symbol: str) -> str:
     """Speakers' names appear only as bytes of the array."""
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", symbol):
         raise PycodecError(f"{symbol!r} is not a C identifier")
-    rows = (data[at : at + _C_ROW].hex(" ").replace(" ", ", 0x") for at in range(0, len(data), _C_ROW))
-    body = "".join(f"    0x{row},\n" for row in rows)
+    body = ""
+    for start in range(0, len(data), _C_ROW_BYTES):
+        row = ", ".join(f"{byte:#04x}" for byte in data[start : start + _C_ROW_BYTES])
+        body += f"    {row},\n"
     return f"""{_C_BANNER} Include it in one source file, and pass the array to gmmc_image_open. */
 #include <stdint.h>
 
@@ -137,7 +145,9 @@ def holds_image(start: bytes) -> bool:
     suffix = _suffix_of(start)
     if suffix in (".hex", ".srec"):
         return IMAGE_MAGIC.hex().encode() in start.lower()
-    return suffix == ".h" or start.startswith(IMAGE_MAGIC, _UF2_HEADER if suffix == ".uf2" else 0)
+    if suffix == ".uf2":
+        return start.startswith(IMAGE_MAGIC, _UF2_HEADER_BYTES)
+    return suffix == ".h" or start.startswith(IMAGE_MAGIC)
 
 
 def unwrap(content: bytes) -> Placed:
@@ -145,23 +155,34 @@ def unwrap(content: bytes) -> Placed:
     if suffix == ".bin":
         return Placed(content)
     if suffix == ".h":
-        body = content.partition(b"= {")[2].partition(b"}")[0]
-        try:
-            return Placed(bytes.fromhex(body.replace(b"0x", b" ").replace(b",", b" ").decode()))
-        except ValueError:
-            raise FormatError("damaged image file: the C array holds more than bytes") from None
-    memory, family = read_uf2(content) if suffix == ".uf2" else (_read_records(content, suffix), None)
+        return Placed(_read_c_array(content))
+    if suffix == ".uf2":
+        memory, family = read_uf2(content)
+    else:
+        memory = _read_records(content, suffix)
+        family = None
     if len(memory.segments) != 1:
         raise FormatError("not an image, or a damaged one: its addresses do not form one range")
     return Placed(bytes(memory.segments[0].data), memory.minimum_address, family)
+
+
+def _read_c_array(content: bytes) -> bytes:
+    _, _, after_brace = content.partition(b"= {")
+    values, _, _ = after_brace.partition(b"}")
+    digits = values.replace(b"0x", b" ").replace(b",", b" ")
+    try:
+        return bytes.fromhex(digits.decode())
+    except ValueError:
+        raise FormatError("damaged image file: the C array holds more than bytes") from None
 
 
 def _read_records(content: bytes, suffix: str) -> "BinFile":
     import bincopy
 
     memory = bincopy.BinFile()
+    add_records = memory.add_ihex if suffix == ".hex" else memory.add_srec
     try:
-        (memory.add_ihex if suffix == ".hex" else memory.add_srec)(content.decode("utf-8-sig"))
+        add_records(content.decode("utf-8-sig"))
     except (bincopy.Error, ValueError) as error:
         raise FormatError(f"damaged {suffix} file: {str(error)[:160]!r}") from None
     return memory
@@ -173,12 +194,13 @@ def read_uf2(content: bytes) -> tuple["BinFile", int | None]:
     from uf2utils.block import DataBlock
     from uf2utils.constants import Flags
 
-    memory, family = bincopy.BinFile(), None
-    for at in range(0, len(content), _UF2_BLOCK):
-        raw = content[at : at + _UF2_BLOCK]
-        if not raw.startswith(_UF2_START) or raw[_UF2_BLOCK - len(_UF2_END) :] != _UF2_END:
+    memory = bincopy.BinFile()
+    family = None
+    for at in range(0, len(content), _UF2_BLOCK_BYTES):
+        raw = content[at : at + _UF2_BLOCK_BYTES]
+        if len(raw) < _UF2_BLOCK_BYTES or not raw.startswith(_UF2_START) or not raw.endswith(_UF2_END):
             raise FormatError(
-                f"damaged UF2 file: block {at // _UF2_BLOCK} is cut short or has no magic number"
+                f"damaged UF2 file: block {at // _UF2_BLOCK_BYTES} is cut short or has no magic number"
             )
         block = DataBlock.fromBlock(raw)
         if not block.header.flags & Flags.NotMainFlash:
