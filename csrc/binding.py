@@ -7,6 +7,7 @@ from cffi import FFI
 
 HEADERS = ("include/gmmc.h", "core/internal.h", "host/host.h")
 MACROS = {"GMMC_MAX_DIMENSIONS": "128", "GMMC_MAX_WINDOW": "512", "GMMC_FAST_CRC": "1"}
+SIZES = ("GMMC_POOLED", "GMMC_VOICE_HISTORY")
 SHARED = re.compile(r"binding start here\. \*/(.*)/\* Declarations shared", re.DOTALL)
 
 
@@ -16,6 +17,9 @@ def sources(*patterns: str) -> list[str]:
 
 builder = FFI()
 builder.cdef("".join(f"#define {name} {value}\n" for name, value in MACROS.items()))
+for name in SIZES:
+    # The header defines the full build's first.
+    builder.cdef(re.findall(rf"#define {name} \d+", Path("csrc", HEADERS[0]).read_text())[0])
 for header in HEADERS:
     builder.cdef(SHARED.findall(Path("csrc", header).read_text())[0])
 builder.cdef("long GMMC_WORKSPACE_BYTES(long components, long dimensions, long file_bytes);")

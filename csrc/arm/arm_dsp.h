@@ -14,6 +14,12 @@
 #define UNROLL(times) PRAGMA(GCC unroll times)
 #endif
 
+/* Any other Cortex-M runs the Cortex-M0's instructions. */
+#if !defined(GMMC_ARM_DSP) && __ARM_ARCH_PROFILE == 'M' && defined(__ARMEL__) && defined(__GNUC__) &&        \
+    !defined(GMMC_LOAD_BYTE) && !defined(GMMC_PORTABLE)
+#define GMMC_ARM_THUMB
+#endif
+
 #if defined(__GNUC__) && defined(__thumb__)
 #define GMMC_COLD __attribute__((cold))
 #endif

@@ -109,7 +109,8 @@ GMMC_COLD gmmc_status gmmc_compact_open(gmmc_speaker *speaker, const gmmc_ubm *u
         return GMMC_UNSUPPORTED;
     if (!ubm->priors || load_u32(bytes + SPEAKER_UBM_ID) != load_u32(ubm->priors + PRIORS_ID))
         return GMMC_WRONG_UBM;
-    if (size < SPEAKER_BYTES + COMPACT_BYTES + CHECKSUM_BYTES || (uint32_t)size != size)
+    if (size < SPEAKER_BYTES + COMPACT_BYTES + CHECKSUM_BYTES || (uint32_t)size != size ||
+        load_u8(bytes + SPEAKER_VERSION) != FIRST_VERSION)
         return GMMC_INVALID;
     if ((uintptr_t)workspace % 4)
         return GMMC_MISALIGNED;

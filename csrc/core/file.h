@@ -19,11 +19,12 @@ uint32_t gmmc_crc32(uint32_t crc, const uint8_t *bytes, size_t size);
 
 /* The version byte follows `magic`; `header_size` is the least that the file holds before its checksum. */
 gmmc_status gmmc_check_file(const uint8_t *bytes, size_t size, uint32_t magic, uint8_t magic_size,
-                            size_t header_size);
+                            uint8_t newest_version, size_t header_size);
 
 GMMC_INLINE gmmc_status check_speaker_file(const uint8_t *bytes, size_t size)
 {
-    return gmmc_check_file(bytes, size, SPEAKER_MAGIC_VALUE, SPEAKER_VERSION, SPEAKER_BYTES);
+    return gmmc_check_file(bytes, size, SPEAKER_MAGIC_VALUE, SPEAKER_VERSION, NEWEST_SPEAKER_VERSION,
+                           SPEAKER_BYTES);
 }
 
 #endif

@@ -25,6 +25,7 @@ GMMC_INLINE gmmc_status start_opening(gmmc_speaker *speaker, const gmmc_ubm *ubm
                                       size_t size)
 {
     speaker->ubm = NULL;
+    speaker->is_print = 0;
     return is_retired(&ubm->slots, bytes) ? GMMC_STALE : check_speaker_file(bytes, size);
 }
 

@@ -116,7 +116,8 @@ gmmc_status gmmc_image_open(gmmc_image *image, const uint8_t *bytes, size_t size
     /* With a head that cannot be right, look only far enough to name the fault. */
     if (head < IMAGE_BYTES || head > limit)
         head = limit < IMAGE_BYTES ? limit : IMAGE_BYTES;
-    gmmc_status status = gmmc_check_file(bytes, (size_t)head, IMAGE_MAGIC_VALUE, IMAGE_VERSION, IMAGE_BYTES);
+    gmmc_status status = gmmc_check_file(bytes, (size_t)head, IMAGE_MAGIC_VALUE, IMAGE_VERSION,
+                                         NEWEST_IMAGE_VERSION, IMAGE_BYTES);
     if (status != GMMC_OK)
         return status;
     uint32_t ubm_size = gmmc_image_word(bytes + IMAGE_UBM_SIZE);

@@ -4,7 +4,43 @@
 
 #include "gmmc.h"
 
+#define LN2_Q16 45426
+#define TEST_TERM 1 /* the one quality term that does not depend on the speaker */
+
 /* Declarations shared with the Python binding start here. */
+
+/* Of a voiceprint's shifts, then of its vector. */
+typedef struct {
+    uint32_t energy;        /* of the shifts */
+    int32_t inverse_q30[2]; /* 0 for a part that is empty */
+} gmmc_lengths;
+
+typedef struct {
+    int8_t shifts_q6[GMMC_PRINT_VALUES];
+    int8_t vector[GMMC_VECTOR];
+    uint8_t has_vector;
+    uint32_t frames;
+    gmmc_lengths lengths;
+} gmmc_voiceprint;
+
+typedef struct {
+    int32_t cosines_q16[2], llr_q16;
+    int32_t has_vector; /* whether both voiceprints have one */
+} gmmc_likeness;
+
+/* These need a version 2 UBM. */
+void gmmc_statistics_start(gmmc_statistics *statistics, const gmmc_ubm *ubm);
+void gmmc_voiceprint_make(gmmc_voiceprint *print, const gmmc_ubm *ubm, const gmmc_statistics *statistics,
+                          const gmmc_pool *pool);
+/* Sets the lengths from the values. */
+void gmmc_voiceprint_measure(gmmc_voiceprint *print, const gmmc_ubm *ubm);
+/* The size of a file that codes `rows` Gaussians. */
+uint32_t gmmc_print_bytes(const gmmc_ubm *ubm, uint32_t bits, uint32_t rows, int has_vector);
+/* The best use of `size` bytes. */
+void gmmc_print_plan(const gmmc_ubm *ubm, size_t size, int has_vector, uint32_t *bits, uint32_t *rows);
+/* Writes at most gmmc_print_bytes, and returns how many. `bits` is from 1 to 8. */
+uint32_t gmmc_print_encode(const gmmc_voiceprint *print, const gmmc_ubm *ubm, uint32_t bits, uint32_t rows,
+                           uint8_t *file);
 
 /* `bytes` and `size` are a checked speaker file, of any codec. */
 void gmmc_quality_terms(const uint8_t *bytes, uint32_t size, uint32_t frames, int32_t *terms_q16);
@@ -19,5 +55,33 @@ gmmc_status gmmc_check_speech(const gmmc_ubm *ubm, const gmmc_frontend *frontend
                               const gmmc_variety *variety);
 
 /* Declarations shared with the Python binding end here. */
+
+int32_t gmmc_test_term_q16(uint32_t frames);
+int64_t gmmc_weighted_terms_q32(const uint8_t *weights_q16, const int32_t *terms_q16);
+int32_t gmmc_score_q16(int64_t score_q32);
+
+/* Each front end's gmmc_frontend_next, and the learnt one's gmmc_check_speech. */
+int gmmc_cepstra_next(gmmc_frontend *frontend, const int16_t **pcm, size_t *count, int16_t *frame);
+int gmmc_hearing_next(gmmc_frontend *frontend, const int16_t **pcm, size_t *count, int16_t *frame);
+gmmc_status gmmc_hearing_check(const gmmc_frontend *frontend);
+
+/* Neighbouring windows overlap, so statistics take only the second frame of each pair. It counts for both. */
+void gmmc_statistics_add(gmmc_statistics *statistics, const gmmc_ubm *ubm, const int16_t *frame,
+                         const gmmc_selection *selection);
+/* `pool` has some weight. */
+void gmmc_voice_vector(const uint8_t *section, const gmmc_pool *pool, int8_t *vector);
+void gmmc_lengths_of(gmmc_lengths *lengths, uint32_t of_shifts, uint32_t of_vector);
+
+/* Checks a voiceprint file, once the speaker views its bytes and its UBM. */
+gmmc_status gmmc_print_view(gmmc_speaker *speaker);
+/* Reads a Gaussian's levels, or after those a row's worth of the vector, and steps *indices past them.
+ * Returns 0 if the file leaves that row out. */
+int gmmc_print_row(const gmmc_speaker *speaker, uint32_t row, const uint8_t **indices, int8_t *levels);
+/* `products` are the dot products of a file's levels with the voiceprint, and `lengths` are the levels'. */
+void gmmc_print_likeness(const gmmc_ubm *ubm, const gmmc_voiceprint *print, int32_t spread_q10,
+                         const gmmc_lengths *lengths, const int32_t *products, gmmc_likeness *likeness);
+int32_t gmmc_print_score_q16(const gmmc_ubm *ubm, const gmmc_likeness *likeness, const int32_t *terms_q16);
+void gmmc_print_decide(const gmmc_speaker *speaker, const gmmc_voiceprint *print, uint32_t one_in,
+                       gmmc_decision *decision);
 
 #endif

@@ -1,5 +1,6 @@
 /* Reads the Lloyd-Max codec's files in place. A mask's rank locates any Gaussian's indices. */
 #include "handles.h"
+#include "internal.h"
 #include "speaker.h"
 
 #define MAX_LEVEL_Q20 ((uint32_t)1 << 25)
@@ -154,6 +155,8 @@ GMMC_COLD gmmc_status gmmc_lloyd_open(gmmc_speaker *speaker, const gmmc_ubm *ubm
     speaker->ubm = ubm;
     speaker->bytes = bytes;
     speaker->size = (uint32_t)size;
+    if (load_u8(bytes + SPEAKER_VERSION) == VOICEPRINT_VERSION)
+        return finish_opening(speaker, gmmc_print_view(speaker));
     speaker->route = load_u8(header + LLOYD_ROUTE);
     speaker->bits = load_u8(header + LLOYD_BITS);
     speaker->components = load_u16(header + LLOYD_COMPONENTS);

@@ -54,6 +54,9 @@ GMMC_INLINE frontend_settings view_settings(const uint8_t *section)
     return view;
 }
 
+/* The tables that both front ends have. */
+int gmmc_valid_spectrum(const uint8_t *twiddles, const uint8_t *rises, const uint8_t *edges, uint32_t points,
+                        uint32_t filters);
 int gmmc_valid_settings(const uint8_t *section, uint32_t size, uint16_t dimensions);
 
 #endif

@@ -95,7 +95,9 @@ static int doubts(const gmmc_detector *heard, uint32_t visited, uint32_t compone
 GMMC_COLD gmmc_status gmmc_check_speech(const gmmc_ubm *ubm, const gmmc_frontend *frontend,
                                         const gmmc_variety *variety)
 {
-    const gmmc_detector *heard = &frontend->detector;
+    const gmmc_detector *heard = &frontend->state.cepstral.detector;
+    if (ubm->bands)
+        return gmmc_hearing_check(frontend);
     if (frontend->repeated > frontend->speech / SPEECH_PER_REPEATED)
         return GMMC_NOT_SPEECH;
     if (frontend->speech < GMMC_MIN_FRAMES)
@@ -109,7 +111,10 @@ GMMC_COLD gmmc_status gmmc_check_speech(const gmmc_ubm *ubm, const gmmc_frontend
 
 int gmmc_heard_enough(const gmmc_frontend *frontend)
 {
+    if (frontend->speech >= GMMC_RUNNING_FRAMES && frontend->ubm->bands)
+        return gmmc_hearing_check(frontend) == GMMC_OK;
     if (frontend->speech >= LONGEST_LOOP_PASSED)
         return 1;
-    return frontend->speech >= GMMC_RUNNING_FRAMES && unlike_a_loop(&frontend->detector, CLEAR_LOOP_HALVES);
+    return frontend->speech >= GMMC_RUNNING_FRAMES &&
+           unlike_a_loop(&frontend->state.cepstral.detector, CLEAR_LOOP_HALVES);
 }

@@ -3,6 +3,7 @@
 #include "gaussian.h"
 #include "priors.h"
 #include "settings.h"
+#include "shapes.h"
 
 #define TAG(a, b, c, d) ((uint32_t)(a) | (uint32_t)(b) << 8 | (uint32_t)(c) << 16 | (uint32_t)(d) << 24)
 #define MAX_ROOTS 1024
@@ -87,18 +88,61 @@ static int view_section(gmmc_ubm *ubm, uint32_t tag, const uint8_t *payload, uin
     }
 }
 
+static int valid_compensation(const gmmc_ubm *ubm, uint32_t size)
+{
+    if (size < COMPENSATION_BYTES)
+        return 0;
+    uint32_t count = load_u16(ubm->compensation + COMPENSATION_DIRECTIONS);
+    return load_u16(ubm->compensation + COMPENSATION_RELEVANCE) && count <= MOST_DIRECTIONS &&
+           size == COMPENSATION_BYTES + print_values(ubm) + count * direction_bytes(ubm);
+}
+
+static int view_voiceprint_section(gmmc_ubm *ubm, uint32_t tag, const uint8_t *payload, uint32_t size)
+{
+    switch (tag) {
+    case TAG('B', 'A', 'N', 'D'):
+        ubm->bands = payload;
+        return size == BAND_SECTION_BYTES &&
+               gmmc_valid_spectrum(payload + BAND_TWIDDLES, payload + BAND_RISES, payload + BAND_EDGES,
+                                   BAND_POINTS, GMMC_BANDS);
+    case TAG('G', 'A', 'T', 'E'):
+        ubm->gate = payload;
+        return size == GATE_SECTION_BYTES;
+    case TAG('V', 'O', 'I', 'C'):
+        ubm->voice = payload;
+        return size == VOICE_SECTION_BYTES;
+    case TAG('C', 'O', 'M', 'P'):
+        ubm->compensation = payload;
+        return valid_compensation(ubm, size);
+    case TAG('S', 'C', 'O', 'R'):
+        ubm->scoring = payload;
+        return size == 2 * SCORING_BYTES;
+    default:
+        return view_section(ubm, tag, payload, size);
+    }
+}
+
+/* A card is sent frames, so its UBM has none of the sections that hear. Any other has them all. */
+static int valid_for_voiceprints(const gmmc_ubm *ubm)
+{
+    int fits = ubm->dimensions == GMMC_PRINT_COLUMNS && ubm->components >= GMMC_TOP &&
+               ubm->components <= GMMC_PRINT_ROWS && !ubm->frontend;
+    return fits && (!ubm->bands || (ubm->gate && ubm->compensation && ubm->scoring));
+}
+
 GMMC_COLD gmmc_status gmmc_ubm_open(gmmc_ubm *ubm, const uint8_t *bytes, size_t size)
 {
     if ((uintptr_t)bytes % 4)
         return GMMC_MISALIGNED;
-    gmmc_status status = gmmc_check_file(bytes, size, UBM_MAGIC_VALUE, UBM_VERSION, UBM_BYTES);
+    gmmc_status status =
+        gmmc_check_file(bytes, size, UBM_MAGIC_VALUE, UBM_VERSION, NEWEST_UBM_VERSION, UBM_BYTES);
     if (status != GMMC_OK)
         return status;
+    *ubm = (gmmc_ubm){0};
+    ubm->version = load_u8(bytes + UBM_VERSION);
     ubm->id = load_u32(bytes + UBM_ID);
     ubm->components = load_u16(bytes + UBM_COMPONENTS);
     ubm->dimensions = load_u8(bytes + UBM_DIMENSIONS);
-    ubm->gaussians = ubm->shortlists = ubm->frontend = ubm->priors = ubm->calibration = NULL;
-    ubm->slots = (gmmc_slots){NULL, NULL, 0, 0};
     if (!ubm->components || ubm->components > MAX_COMPONENTS || !ubm->dimensions || ubm->dimensions > 128)
         return GMMC_INVALID;
     if (ubm->dimensions > GMMC_MAX_DIMENSIONS)
@@ -108,9 +152,14 @@ GMMC_COLD gmmc_status gmmc_ubm_open(gmmc_ubm *ubm, const uint8_t *bytes, size_t 
             return GMMC_INVALID;
         uint32_t tag = load_u32(bytes + at + SECTION_TAG), payload = load_u32(bytes + at + SECTION_SIZE);
         at += SECTION_BYTES;
-        if (payload % 4 || payload > end - at || !view_section(ubm, tag, bytes + at, payload))
+        if (payload % 4 || payload > end - at)
+            return GMMC_INVALID;
+        if (!(ubm->version == VOICEPRINT_VERSION ? view_voiceprint_section
+                                                 : view_section)(ubm, tag, bytes + at, payload))
             return GMMC_INVALID;
         at += (size_t)payload;
     }
+    if (ubm->version == VOICEPRINT_VERSION && !valid_for_voiceprints(ubm))
+        return GMMC_INVALID;
     return ubm->gaussians && ubm->calibration ? GMMC_OK : GMMC_INVALID;
 }

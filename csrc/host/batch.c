@@ -38,7 +38,14 @@ int gmmc_quantise_frames(const gmmc_kernel *kernel, const float *features, size_
 size_t gmmc_frontend_batch(const gmmc_kernel *kernel, gmmc_frontend *frontend, const int16_t *pcm,
                            size_t count, int16_t *frames)
 {
-    return kernel->frontend(frontend, pcm, count, frames);
+    return (frontend->ubm->bands ? kernel->hearing : kernel->cepstra)(frontend, pcm, count, frames);
+}
+
+void gmmc_statistics_batch(gmmc_statistics *statistics, const gmmc_ubm *ubm, const int16_t *frames,
+                           const gmmc_selection *selections, size_t count)
+{
+    for (size_t frame = 1; frame < count; frame += 2)
+        gmmc_statistics_add(statistics, ubm, frames + frame * GMMC_PRINT_COLUMNS, &selections[frame]);
 }
 
 gmmc_status gmmc_accumulate(const gmmc_kernel *kernel, const uint8_t *records, uint16_t components,

@@ -5,6 +5,7 @@
 #define GMMC_HOST_H
 
 #include "gmmc.h"
+#include "internal.h"
 
 /* Declarations shared with the Python binding start here. */
 
@@ -19,9 +20,12 @@ const char *gmmc_kernel_name(const gmmc_kernel *kernel);
 int gmmc_quantise_frames(const gmmc_kernel *kernel, const float *features, size_t count, uint16_t dimensions,
                          const float *centres, const float *gains, int16_t *frames);
 
-/* Returns the frames written. `frames` has room for one for each hop of samples, and one more. */
+/* Returns the frames written. `frames` has room for one for each hop of samples, and two more. */
 size_t gmmc_frontend_batch(const gmmc_kernel *kernel, gmmc_frontend *frontend, const int16_t *pcm,
                            size_t count, int16_t *frames);
+
+void gmmc_statistics_batch(gmmc_statistics *statistics, const gmmc_ubm *ubm, const int16_t *frames,
+                           const gmmc_selection *selections, size_t count);
 
 /* Writes `count` records. Means are [count][dimensions] in feature units, as are log2 sigmas. */
 void gmmc_build_records(size_t count, uint16_t dimensions, const int32_t *weight_costs_q12,
@@ -51,6 +55,24 @@ gmmc_status gmmc_roster_score(const gmmc_roster *roster, const int16_t *frames,
                               int64_t *totals);
 void gmmc_roster_results(const gmmc_roster *roster, const int64_t *totals, uint32_t frames, int32_t *llrs_q16,
                          int32_t *scores_q16);
+
+/* A gallery holds voiceprint files, expanded to a byte a value. The caller owns its arrays. */
+typedef struct {
+    gmmc_lengths lengths;
+    int32_t spread_q10, terms_q16[4];
+} gmmc_gallery_entry;
+
+typedef struct {
+    size_t count;
+    int8_t *shifts, *vectors; /* a row for each speaker, starting at zero */
+    gmmc_gallery_entry *entries;
+} gmmc_gallery;
+
+/* The files are as for a roster. */
+gmmc_status gmmc_gallery_fill(const gmmc_gallery *gallery, const gmmc_ubm *ubm, const uint8_t *files,
+                              const uint64_t *starts, size_t *failed);
+void gmmc_gallery_score(const gmmc_kernel *kernel, const gmmc_gallery *gallery, const gmmc_ubm *ubm,
+                        const gmmc_voiceprint *print, gmmc_likeness *likenesses, int32_t *scores_q16);
 
 /* A mean-only speaker's shifts, [M][D], in Q6 units of z. */
 void gmmc_expand_shifts(const gmmc_kernel *kernel, const gmmc_speaker *speaker, int16_t *shifts);

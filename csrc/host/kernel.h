@@ -55,7 +55,10 @@ struct gmmc_kernel {
     const char *name;
     int (*quantise)(const float *features, size_t count, uint32_t dimensions, const float *centres,
                     const float *gains, int16_t *frames);
-    size_t (*frontend)(gmmc_frontend *frontend, const int16_t *pcm, size_t count, int16_t *frames);
+    size_t (*cepstra)(gmmc_frontend *frontend, const int16_t *pcm, size_t count, int16_t *frames);
+    size_t (*hearing)(gmmc_frontend *frontend, const int16_t *pcm, size_t count, int16_t *frames);
+    /* As in matrix_products.h, for any number of columns that is a multiple of 16. */
+    void (*products)(const uint8_t *weights, size_t rows, uint32_t columns, const int16_t *in, int32_t *sums);
     /* Fills selections[n] for each n in `order`. */
     void (*rank)(const candidates *among, const int16_t *frames, const uint32_t *order, size_t count,
                  gmmc_selection *selections);

@@ -31,6 +31,14 @@ LANE_INLINE int32_t lane_sum(lane values)
     return _mm_cvtsi128_si32(_mm_add_epi32(sum, _mm_shuffle_epi32(sum, 0xb1)));
 }
 
+LANE_INLINE void four_lane_sums(const lane *values, int32_t *sums)
+{
+    __m256i halves = _mm256_hadd_epi32(_mm256_hadd_epi32((__m256i)values[0], (__m256i)values[1]),
+                                       _mm256_hadd_epi32((__m256i)values[2], (__m256i)values[3]));
+    _mm_storeu_si128((void *)sums,
+                     _mm_add_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1)));
+}
+
 LANE_INLINE lane pair_dot(lane sum, lane a, lane b)
 {
     return sum + (lane)_mm256_madd_epi16((__m256i)a, (__m256i)b);

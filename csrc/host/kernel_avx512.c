@@ -39,6 +39,12 @@ LANE_INLINE lane pair_whiten(lane x, lane means, lane scales)
     return (lane)_mm512_mulhrs_epi16(_mm512_sub_epi16((__m512i)x, (__m512i)means), (__m512i)scales);
 }
 
+LANE_INLINE void four_lane_sums(const lane *values, int32_t *sums)
+{
+    for (int at = 0; at < 4; at++)
+        sums[at] = lane_sum(values[at]);
+}
+
 LANE_INLINE lane load_halves(const void *values)
 {
     return (lane)_mm512_cvtepi16_epi32(_mm256_loadu_si256(values));

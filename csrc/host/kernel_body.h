@@ -23,6 +23,7 @@ LANE_INLINE int32_t load_frame_pair(const int16_t *values)
 
 #include "kernel_distances.h"
 #include "kernel_frontend.h"
+#include "kernel_hearing.h"
 #include "kernel_statistics.h"
 #include "kernel_tiles.h"
 
@@ -58,5 +59,6 @@ LANE_FUNCTION int quantise(const float *restrict features, size_t count, uint32_
     return largest < 0xff000000;
 }
 
-const gmmc_kernel KERNEL = {KERNEL_NAME, quantise,   frontend_batch, rank_frames,       summarise,
-                            score_tile,  score_lone, accumulate,     compact_mean_shift};
+const gmmc_kernel KERNEL = {KERNEL_NAME,          quantise,    cepstra_batch,     hearing_batch,
+                            many_matrix_products, rank_frames, summarise,         score_tile,
+                            score_lone,           accumulate,  compact_mean_shift};

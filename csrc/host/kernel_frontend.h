@@ -1,6 +1,6 @@
 /* The front end, with a window in each lane. Part of kernel_body.h. */
+#include "cepstra.h"
 #include "framing.h"
-#include "frontend.h"
 #include "spectrum.h"
 
 /* Windows side by side, as power_spectrum takes them. */
@@ -26,10 +26,9 @@ LANE_INLINE int take_windows(gmmc_framing *framing, uint32_t points, const int16
     return used;
 }
 
-LANE_FUNCTION size_t frontend_batch(gmmc_frontend *frontend, const int16_t *pcm, size_t count,
-                                    int16_t *frames)
+LANE_FUNCTION size_t cepstra_batch(gmmc_frontend *frontend, const int16_t *pcm, size_t count, int16_t *frames)
 {
-    const frontend_settings settings = view_settings(frontend->settings);
+    const frontend_settings settings = view_settings(frontend->ubm->frontend);
     lane_windows windows = {.shifts = {splat(1)}};
     analysis work;
     const lane_values *spectra = (const lane_values *)work.out.spectrum;
@@ -37,13 +36,14 @@ LANE_FUNCTION size_t frontend_batch(gmmc_frontend *frontend, const int16_t *pcm,
     while (count) {
         int used = take_windows(&frontend->framing, settings.points, &pcm, &count, &windows);
         if (used)
-            analyse_window(frontend->settings, (const int16_t *)windows.samples, windows.shifts.all, &work);
+            analyse_window(frontend->ubm->frontend, (const int16_t *)windows.samples, windows.shifts.all,
+                           &work);
         for (int at = 0; at < used; at++) {
             int32_t spectrum[SPECTRUM_VALUES];
             for (int value = 0; value < SPECTRUM_VALUES; value++)
                 spectrum[value] = spectra[value].each[at];
-            written += (size_t)gmmc_frontend_finish(frontend, spectrum,
-                                                    frames + written * round_up4(settings.dimensions));
+            written += (size_t)gmmc_cepstra_finish(frontend, spectrum,
+                                                   frames + written * round_up4(settings.dimensions));
         }
     }
     return written;

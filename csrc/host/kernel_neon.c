@@ -38,6 +38,12 @@ LANE_INLINE lane pair_whiten(lane x, lane means, lane scales)
     return (lane)vqrdmulhq_s16(vsubq_s16((int16x8_t)x, (int16x8_t)means), (int16x8_t)scales);
 }
 
+LANE_INLINE void four_lane_sums(const lane *values, int32_t *sums)
+{
+    for (int at = 0; at < 4; at++)
+        sums[at] = lane_sum(values[at]);
+}
+
 LANE_INLINE lane load_halves(const void *values)
 {
     return (lane)vmovl_s16(vld1_s16(values));

@@ -9,6 +9,12 @@ LANE_INLINE int32_t lane_sum(lane values)
     return values;
 }
 
+LANE_INLINE void four_lane_sums(const lane *values, int32_t *sums)
+{
+    for (int at = 0; at < 4; at++)
+        sums[at] = lane_sum(values[at]);
+}
+
 /* Each half is (x - mean) * scale, rounded from Q15. */
 LANE_INLINE lane pair_whiten(lane x, lane means, lane scales)
 {

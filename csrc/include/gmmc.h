@@ -22,7 +22,7 @@
 extern "C" {
 #endif
 
-/* These two size the structures below. The defaults fit the bundled UBM. A UBM that needs more is refused
+/* These three size the structures below. The defaults fit the bundled UBM. A UBM that needs more is refused
  * with GMMC_NO_ROOM. */
 #ifndef GMMC_MAX_DIMENSIONS
 /* A multiple of 4, up to 128. Arduino's builder would take a comment on the next line as part of the value.
@@ -33,7 +33,20 @@ extern "C" {
 /* 256 serves 8 kHz, and 512 also serves 16 kHz. */
 #define GMMC_MAX_WINDOW 256
 #endif
+/* 1 leaves out the voice network, and decides by the Gaussians alone. */
+#ifndef GMMC_SMALL
+#define GMMC_SMALL 0
+#endif
 
+#if GMMC_SMALL == 0
+#define GMMC_POOLED 192
+#define GMMC_VOICE_HISTORY 1344
+#elif GMMC_SMALL == 1
+#define GMMC_POOLED 1
+#define GMMC_VOICE_HISTORY 1
+#else
+#error "GMMC_SMALL must be 0 or 1"
+#endif
 #if GMMC_MAX_DIMENSIONS % 4 || GMMC_MAX_DIMENSIONS < 4 || GMMC_MAX_DIMENSIONS > 128
 #error "GMMC_MAX_DIMENSIONS must be a multiple of 4, from 4 to 128"
 #endif
@@ -46,7 +59,9 @@ extern "C" {
 #define GMMC_JOIN(name, label, value) GMMC_JOIN_EXPANDED(name, label, value)
 #define GMMC_JOIN_EXPANDED(name, label, value) name##label##value
 #define GMMC_SIZED(name)                                                                                     \
-    GMMC_JOIN(GMMC_JOIN(name, _MAX_DIMENSIONS_, GMMC_MAX_DIMENSIONS), _MAX_WINDOW_, GMMC_MAX_WINDOW)
+    GMMC_JOIN(                                                                                               \
+        GMMC_JOIN(GMMC_JOIN(name, _MAX_DIMENSIONS_, GMMC_MAX_DIMENSIONS), _MAX_WINDOW_, GMMC_MAX_WINDOW),    \
+        _SMALL_, GMMC_SMALL)
 
 #define gmmc_ubm_open GMMC_SIZED(gmmc_ubm_open)
 #define gmmc_image_open GMMC_SIZED(gmmc_image_open)
@@ -63,13 +78,21 @@ extern "C" {
 /* Declarations shared with the Python binding start here. */
 
 #define GMMC_TOP 5              /* Gaussians scored for each frame */
-#define GMMC_MIN_FRAMES 50      /* a decision needs half a second of speech */
+#define GMMC_WORD_FRAMES 16     /* a voiceprint can be judged on one word */
+#define GMMC_MIN_FRAMES 50      /* any other speaker needs half a second of speech */
 #define GMMC_RUNNING_FRAMES 150 /* and 1.5 s while audio is still arriving */
 #define GMMC_FRAME_MAX 16383    /* features lie within plus and minus this */
 #define GMMC_MAX_FILTERS 32
 #define GMMC_MAX_CEPSTRA 24
 #define GMMC_PITCHES 48
 #define GMMC_LOOP_FRAMES 104
+#define GMMC_BANDS 48
+#define GMMC_GATE_FRAMES 12
+#define GMMC_GATE_HISTORY 448
+#define GMMC_PRINT_ROWS 64 /* the most Gaussians in a voiceprint */
+#define GMMC_PRINT_COLUMNS 32
+#define GMMC_PRINT_VALUES 2048
+#define GMMC_VECTOR 96
 
 typedef enum {
     GMMC_OK = 0,
@@ -83,7 +106,7 @@ typedef enum {
     GMMC_NO_ROOM,
     GMMC_NO_LEVELS, /* the Lloyd-Max table that the speaker needs was not supplied */
     GMMC_TOO_LITTLE_SPEECH,
-    GMMC_NOT_SPEECH, /* the sound repeats itself or hardly varies */
+    GMMC_NOT_SPEECH, /* there is sound, but it is unlike speech */
     GMMC_NOT_FOUND,
     GMMC_FLASH_FAILED,
     GMMC_STALE,         /* a handle from before its image changed, or a speaker that did not open */
@@ -103,8 +126,10 @@ typedef struct {
     uint32_t id;
     uint16_t components;
     uint16_t dimensions;
+    uint8_t version; /* 2 if its speakers can be voiceprints */
     /* The rest is private: views of the file's sections, NULL where one is absent. */
     const uint8_t *gaussians, *shortlists, *frontend, *priors, *calibration;
+    const uint8_t *bands, *gate, *voice, *compensation, *scoring;
     gmmc_slots slots;
 } gmmc_ubm;
 
@@ -140,17 +165,64 @@ typedef struct {
     uint8_t started, cursor, run;
 } gmmc_detector;
 
+/* Private: the front end of a version 1 UBM. */
 typedef struct {
-    uint32_t speech;   /* frames given out, at up to 100 a second */
-    uint32_t repeated; /* frames that would have been speech, but for repeating the last second's */
-    /* The rest is private. */
-    const uint8_t *settings;
     uint16_t weight;
     uint8_t newest, analysed;
     gmmc_detector detector;
     int32_t mean_q14[GMMC_MAX_CEPSTRA], variance_q12[GMMC_MAX_CEPSTRA], rasta_q12[GMMC_MAX_CEPSTRA];
     int16_t history[5][GMMC_MAX_CEPSTRA + 4];
+} gmmc_cepstra;
+
+/* Private: the network that finds speech. */
+typedef struct {
+    int32_t level_q7, run_q7, sureness_q7;
+    uint8_t heard, newest, step;
+    union {
+        int16_t bands_q7[GMMC_GATE_FRAMES][GMMC_BANDS];
+        int32_t alignment;
+    } recent;
+    int16_t history[GMMC_GATE_HISTORY];
+} gmmc_gate;
+
+/* Private: weighted sums of the voice network's features. */
+typedef struct {
+    uint32_t weight_q8;
+    uint64_t sums_q15[GMMC_POOLED], squares_q22[GMMC_POOLED];
+} gmmc_pool;
+
+/* Private: the network that tells voices apart. */
+typedef struct {
+    uint8_t step;
+    union {
+        int16_t bands_q7[2][GMMC_BANDS];
+        int32_t alignment;
+    } pair;
+    int16_t history[GMMC_VOICE_HISTORY];
+    gmmc_pool pool;
+} gmmc_voice;
+
+/* Private: the front end of a version 2 UBM. */
+typedef struct {
+    uint8_t waiting; /* frames of speech not yet given out */
+    uint8_t sparing; /* whether only the second frame of each pair is given out */
+    uint8_t pooling; /* whether the voice network runs */
+    int32_t means_q19[GMMC_BANDS];
+    gmmc_gate gate;
+    gmmc_voice voice;
+} gmmc_hearing;
+
+typedef struct {
+    uint32_t speech; /* frames given out, at up to 100 a second */
+    uint32_t
+        repeated; /* version 1: frames that would have been speech, but for repeating the last second's */
+    /* The rest is private. */
+    const gmmc_ubm *ubm;
     gmmc_framing framing;
+    union {
+        gmmc_cepstra cepstral;
+        gmmc_hearing learnt;
+    } state;
 } gmmc_frontend;
 
 gmmc_status gmmc_frontend_start(gmmc_frontend *frontend, const gmmc_ubm *ubm);
@@ -194,7 +266,7 @@ typedef struct gmmc_speaker {
     const uint16_t *row_starts, *residuals;
     int32_t residual_unit;
     uint16_t components;
-    uint8_t bits, route;
+    uint8_t bits, route, is_print, has_vector;
     const uint8_t *slot; /* the image's slot that holds the file, or NULL */
     uint32_t counter;    /* that slot's, when the file was opened */
     uint32_t checksum;
@@ -251,11 +323,23 @@ typedef struct {
     uint16_t index, exponent;
 } gmmc_shift;
 
+/* Private: how the speech so far has moved each Gaussian. */
+typedef struct {
+    uint32_t frames, relevance_q8;
+    uint32_t counts_q8[GMMC_PRINT_ROWS];
+    int16_t shifts_q11[GMMC_PRINT_ROWS][GMMC_PRINT_COLUMNS];
+} gmmc_statistics;
+
 typedef struct {
     gmmc_frontend frontend;
     /* The rest is private. */
-    gmmc_shift recent[GMMC_TOP];
-    gmmc_variety variety;
+    union {
+        struct {
+            gmmc_shift recent[GMMC_TOP];
+            gmmc_variety variety;
+        } cepstral;
+        gmmc_statistics learnt;
+    } heard;
     const gmmc_ubm *ubm;
     const gmmc_speaker *speakers;
     gmmc_tally *tallies;

@@ -12,7 +12,7 @@ from pycodec.errors import PycodecError
 from pycodec.model.frontend import seconds
 from pycodec.model.ubm import Ubm
 from pycodec.pipeline.enrolment import enrol_one
-from pycodec.pipeline.evidence import ENOUGH_SECONDS, LEAST_SECONDS, Method, PendingEvidence
+from pycodec.pipeline.evidence import ENOUGH_SECONDS, Evidence, Method
 from pycodec.pipeline.microphone import Chunk, Microphone
 from pycodec.store.ubms import UbmLike, as_ubm
 
@@ -50,7 +50,7 @@ def enroll(
         audio: A path, a file's bytes, an open file, (samples, rate), features, or a list of those.
         ubm: A UBM or its path; by default, the bundled one.
         channel: Which channel to use, from 1, where they differ.
-        size: The compact codec, with a file of at most this many bytes.
+        size: The best file of at most this many bytes.
         bits: The Lloyd-Max codec, with this many bits a value.
         max_components: With `bits`, code at most this many Gaussians.
         epsilon: With `bits`, skip Gaussians that moved less than this.
@@ -101,12 +101,14 @@ class Enroller:
         relevance: float | None = None,
         alone: int | None = None,
     ) -> None:
-        if not seconds >= LEAST_SECONDS:
-            raise PycodecError(f"an enrolment needs at least {LEAST_SECONDS} s of speech, not {seconds}")
         method = Method(relevance, weights, variances, alone, compensate)
         self._codec = Codec(bits, max_components, epsilon, size, uncompressed, route)
         ubm = as_ubm(ubm)
-        self._microphone, self._goal = Microphone(ubm, rate, partial(PendingEvidence, ubm, method)), seconds
+        least = method.least_seconds(ubm)
+        if not seconds >= least:
+            raise PycodecError(f"an enrolment needs at least {least:g} s of speech, not {seconds}")
+        self._microphone = Microphone(ubm, rate, partial(Evidence, ubm, method))
+        self._goal = seconds
 
     @property
     def speech_seconds(self) -> float:
@@ -130,4 +132,4 @@ class Enroller:
         """The speaker file for the speech so far."""
         self._microphone.flush()
         self._microphone.stream.check()
-        return self._microphone.heard.evidence().speaker().encode(self._codec)
+        return self._microphone.heard.speaker().encode(self._codec)

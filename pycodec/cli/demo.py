@@ -1,4 +1,4 @@
-"""Enrol a voice, compress it, and verify clips against it. The bundled clips are synthetic speech.
+"""Enrol a voice by a passphrase, then try it and a stranger. The bundled clips are synthetic speech.
 
 example:
   pycodec demo
@@ -17,6 +17,7 @@ from pycodec.pipeline.verification import verify
 from pycodec.store.ubms import default_ubm
 
 CLIPS = Path(__file__).parents[1] / "data/clips"
+PASSPHRASE = CLIPS / "passphrase"
 _CODECS = {
     "--float": Codec(uncompressed=True),
     "--bits 3": Codec(bits=3),
@@ -31,10 +32,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     evidence = Evidence(default_ubm())
-    evidence.listen([Recording(evidence.ubm, CLIPS / "ljspeech-enroll.wav")])
+    evidence.listen([Recording(evidence.ubm, take) for take in sorted(PASSPHRASE.glob("*-take*.wav"))])
     speaker = evidence.speaker()
     files = {option: speaker.encode(codec) for option, codec in _CODECS.items()}
-    decisions = {clip.name: verify(files["--bytes 512"], clip) for clip in sorted(CLIPS.glob("*-test*.wav"))}
+    attempts = sorted(PASSPHRASE.glob("*-attempt.wav"), reverse=True)
+    decisions = {clip.name: verify(files["--bytes 512"], clip) for clip in attempts}
     sizes = [
         [option, f"{len(data):>6,} bytes", f"{len(files['--float']) / len(data):.0f}:1"]
         for option, data in files.items()
@@ -44,10 +46,11 @@ def run(args: argparse.Namespace) -> int:
         for name, found in decisions.items()
     ]
     text = (
-        f"Enrolled the synthetic voice 'ljspeech' from {seconds(speaker.frames):.0f} s of speech:\n\n"
-        f"{table(sizes)}\n\n"
-        f"Verified against the 512-byte model, at 1% false accepts:\n\n{table(verdicts)}\n\n"
-        f"The clips are in {CLIPS}\nNext: pycodec enroll me.wav -o me.spk && pycodec verify me.spk again.wav"
+        "The synthetic voice 'ljspeech' says \"Open the garden door, please\" three times."
+        f" From those {seconds(evidence.frames):.0f} s of speech:\n\n{table(sizes)}\n\n"
+        "She and a stranger then say it to the 512-byte model, at 1% false accepts:\n\n"
+        f"{table(verdicts)}\n\nThe clips are in {PASSPHRASE}\n"
+        "Next: pycodec enroll take1.wav take2.wav take3.wav -o me.spk && pycodec verify me.spk again.wav"
     )
     facts = {
         "bytes": {option: len(data) for option, data in files.items()},

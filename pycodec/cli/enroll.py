@@ -1,4 +1,4 @@
-"""Make a speaker model from speech. About 20 s of speech is enough, and more recordings help.
+"""Make a speaker model from speech. Three takes of a passphrase are enough, or 20 s of free speech.
 
 examples:
   pycodec enroll monday.wav friday.wav -o alice.spk
@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_codec(parser)
     group = parser.add_argument_group("model (default: MAP of the means)")
     group.add_argument(
-        "--relevance", type=float, metavar="R", help="MAP's factor (default 16, or 24 with compensation)"
+        "--relevance", type=float, metavar="R", help="MAP's factor (default 3, or 16 for plain MAP)"
     )
     group.add_argument("--adapt-weights", action="store_true", help="adapt the weights too")
     group.add_argument("--adapt-variances", action="store_true", help="adapt the variances too")

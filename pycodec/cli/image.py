@@ -73,6 +73,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="also carry the table for adapted N-bit speakers that the device adds; may be repeated",
     )
+    parser.add_argument(
+        "--small", action="store_true", help="for a GMMC_SMALL build: leave out the voice network"
+    )
     parser.add_argument("--capacity", type=size_in_bytes, metavar="BYTES", help="refuse a larger image")
     parser.add_argument(
         "--symbol", default=carriers.DEFAULT_SYMBOL, help="the C array's name (default %(default)s)"
@@ -109,6 +112,8 @@ def run(args: argparse.Namespace) -> int:
     check_output(args.output, args.force)
     family = carriers.family_id(args.family) if args.family else None
     speakers, ubm = read_speakers(args.models, args.ubm)
+    if args.small:
+        ubm = ubm.without_voice_network()
     image = Image.plan(
         ubm, speakers, sector=_sector(args), room=args.room, bits=args.table, program_unit=args.program_unit
     )

@@ -53,9 +53,7 @@ def add_false_accept(parser: argparse.ArgumentParser) -> None:
 
 def add_codec(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("codec (default: --bytes 512)")
-    group.add_argument(
-        "--bytes", type=int, metavar="B", help="the compact codec: a file of at most B bytes, from 128"
-    )
+    group.add_argument("--bytes", type=int, metavar="B", help="the best file of at most B bytes, from 128")
     group.add_argument("--bits", type=int, metavar="N", help="the Lloyd-Max codec: N bits a value, 1 to 16")
     group.add_argument(
         "--max-components", type=int, metavar="K", help="with --bits: code at most K Gaussians"

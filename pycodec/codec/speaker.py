@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from pycodec.codec import alignment, compact, floats, lloyd, quantiser
+from pycodec import native
+from pycodec.codec import alignment, compact, floats, lloyd, quantiser, voiceprint
 from pycodec.errors import FormatError, PycodecError, Remedy, WrongUbmError, require
 from pycodec.format import layouts
-from pycodec.format.header import Enrolment, Header, payload_of
+from pycodec.format.header import Enrolment, Header, is_normalised, is_voiceprint, payload_of
 from pycodec.model.adaptation import shifted
 from pycodec.model.compensation import normalisation
 from pycodec.model.gmm import Gmm
@@ -18,7 +19,7 @@ TUNING_NEEDS_BITS = "a cap on components, and epsilon, go with a number of bits"
 
 @dataclass(frozen=True)
 class Codec:
-    """`bits` chooses the paper's codec, `size` the compact one, and `uncompressed` float32.
+    """`bits` chooses the paper's codec, `size` the best file of that many bytes, and `uncompressed` float32.
 
     With none of them, a model whose means alone are adapted gets 512 bytes, and any other 5 bits.
     `route` is "adapted", "direct" or "proxy"; by default it is "adapted" where the model is, else "direct".
@@ -32,7 +33,10 @@ class Codec:
     route: str | None = None
 
     def __post_init__(self) -> None:
-        bits, cap, epsilon, size = self.bits, self.max_components, self.epsilon, self.size
+        bits = self.bits
+        cap = self.max_components
+        epsilon = self.epsilon
+        size = self.size
         chosen = (bits is not None) + (size is not None) + self.uncompressed
         require(chosen <= 1, "choose one codec: bits, a size in bytes, or float")
         if bits is None:
@@ -41,7 +45,7 @@ class Codec:
             quantiser.check_bits(bits)
         if size is not None:
             smallest = compact.SMALLEST_FILE
-            require(size >= smallest, f"the compact codec needs at least {smallest} bytes, not {size}")
+            require(size >= smallest, f"a speaker file needs at least {smallest} bytes, not {size}")
         require(cap is None or cap >= 1, "the cap on components must be at least 1")
         require(epsilon is None or 0 <= epsilon < 1e30, "epsilon cannot be negative")
         require(
@@ -49,25 +53,39 @@ class Codec:
         )
 
     def encode(self, model: Gmm, ubm: Ubm, enrolment: Enrolment | None = None) -> bytes:
-        """An enrolment with any gain is normalised, by the offset and gain that suit the model as coded."""
         enrolment = enrolment or Enrolment()
-        data = self._coded(model, ubm, enrolment)
-        if not enrolment.gain or model.means.shape != ubm.means.shape:
-            return data
-        offset, gain = normalisation(ubm, ubm.shifts_to(decode(data, ubm)))
-        header = replace(Header.read(data), enrolment=Enrolment(enrolment.frames, offset, gain))
-        return header.file(payload_of(data))
-
-    def _coded(self, model: Gmm, ubm: Ubm, enrolment: Enrolment) -> bytes:
         if model.dimensions != ubm.dimensions:
             raise WrongUbmError(f"the model has {model.dimensions} dimensions and the UBM {ubm.dimensions}")
         route = self._route(model, ubm)
+        if enrolment.normalised and ubm.makes_voiceprints:
+            if route != "adapted" or not alignment.differs_only_in_means(model, ubm):
+                raise PycodecError(
+                    "a voiceprint moves only the UBM's means, so it takes only the adapted route"
+                )
+            return self._voiceprint(model, ubm, enrolment)
+        data = self._coded(model, ubm, route, enrolment.frames)
+        if not enrolment.normalised or model.means.shape != ubm.means.shape:
+            return data
+        # The offset and gain must suit the model as it was coded.
+        offset, gain = normalisation(ubm, ubm.shifts_to(decode(data, ubm)))
+        return replace(Header.read(data), offset=offset, gain=gain).file(payload_of(data))
+
+    def _voiceprint(self, model: Gmm, ubm: Ubm, enrolment: Enrolment) -> bytes:
         if self.uncompressed:
-            return Header("float", ubm.id, enrolment).file(floats.encode(model, route))
+            header = Header("float", ubm.id, enrolment.frames, gain=1, version=layouts.VOICEPRINT_VERSION)
+            return header.file(floats.encode(model, "adapted") + (enrolment.vector or bytes(native.VECTOR)))
+        made = voiceprint.from_model(model, ubm, enrolment, self.epsilon or 0)
+        if self.bits is None:
+            return made.file(*made.plan(self.size or compact.DEFAULT_SIZE))
+        return made.file(min(self.bits, voiceprint.MOST_BITS), self.max_components or ubm.components)
+
+    def _coded(self, model: Gmm, ubm: Ubm, route: str, frames: int) -> bytes:
+        if self.uncompressed:
+            return Header("float", ubm.id, frames).file(floats.encode(model, route))
         if self.bits is None:
             if route == "adapted" and alignment.differs_only_in_means(model, ubm):
                 payload = compact.encode(ubm.shifts_to(model), ubm, self.size or compact.DEFAULT_SIZE)
-                return Header("compact", priors_of(ubm).id, enrolment).file(payload)
+                return Header("compact", priors_of(ubm).id, frames).file(payload)
             if self.size:
                 raise PycodecError(
                     "the compact codec takes models whose means alone were adapted from this UBM",
@@ -82,7 +100,7 @@ class Codec:
         usual = min(lloyd.DEFAULT_EPSILON, 1e-4 * float(ubm.deviations.mean()))
         epsilon = usual if self.epsilon is None else self.epsilon
         payload = lloyd.encode(model, ubm, route, self.bits or FALLBACK_BITS, epsilon, self.max_components)
-        return Header("lloyd-max", ubm.id, enrolment).file(payload)
+        return Header("lloyd-max", ubm.id, frames).file(payload)
 
     def _route(self, model: Gmm, ubm: Ubm) -> str:
         if self.route == "adapted" and model.means.shape != ubm.means.shape:
@@ -105,26 +123,48 @@ def decode(data: bytes, ubm: Ubm) -> Gmm:
     header = Header.read(data)
     if header.codec == "compact":
         return shifted(ubm, compact.decode(data, ubm))
+    if header.codec == "lloyd-max" and is_voiceprint(data):
+        return voiceprint.decode(data, ubm)
     if header.codec == "lloyd-max":
         ubm.core.check_speaker(data)
         return lloyd.decode(payload_of(data), ubm)
     if header.ubm_id != ubm.id:
         raise WrongUbmError("this speaker was made with another UBM", remedy=Remedy.NAME_THE_UBM)
-    return floats.decode(payload_of(data), ubm)
+    if not is_voiceprint(data):
+        return floats.decode(payload_of(data), ubm)
+    model = floats.decode(payload_of(data)[: -native.VECTOR], ubm)
+    if not (ubm.makes_voiceprints and model.variances is ubm.variances):
+        raise FormatError("invalid speaker file: a voiceprint moves only the means of a version 2 UBM")
+    return model
+
+
+def enrolment_of(data: bytes, ubm: Ubm) -> Enrolment:
+    """What `decode` leaves out. With it, the model can be encoded again as the same kind of speaker."""
+    header = Header.read(data)
+    vector = b""
+    if is_voiceprint(data):
+        is_float = header.codec == "float"
+        vector = payload_of(data)[-native.VECTOR :] if is_float else native.vector_of(ubm.core, data)
+    return Enrolment(header.frames, is_normalised(data), vector if any(vector) else b"")
+
+
+def as_integers(data: bytes, ubm: Ubm) -> bytes:
+    """A voiceprint in float, as the file that the core takes. It holds the same values."""
+    return Codec(bits=voiceprint.MOST_BITS).encode(decode(data, ubm), ubm, enrolment_of(data, ubm))
 
 
 def route_of(data: bytes) -> str:
-    if Header.read(data).codec == "compact":
+    if Header.read(data).codec == "compact" or is_voiceprint(data):
         return "adapted"
     return layouts.named(layouts.ROUTES, layouts.parse(layouts.FLOATS, payload_of(data)).route)
 
 
 def levels_needed(data: bytes) -> bytes:
-    """The Lloyd-Max table that a device must hold to open this file; empty for the compact codec."""
+    """The Lloyd-Max table that a device must hold to open this file; empty if it needs none."""
     codec = Header.read(data).codec
     if codec == "float":
         raise FormatError("a float model does not run on a device", remedy=Remedy.COMPRESS)
-    if codec == "compact":
+    if codec == "compact" or is_voiceprint(data):
         return b""
     family = lloyd.family_of(route_of(data))
     return quantiser.table_bytes(family, layouts.parse(layouts.LLOYD, payload_of(data)).bits)
@@ -136,16 +176,19 @@ def describe(data: bytes) -> dict[str, object]:
     facts: dict[str, object] = {
         "kind": "speaker",
         "bytes": len(data),
+        "version": header.version,
         "codec": header.codec,
         "route": route_of(data),
     }
     facts["priors_id" if header.codec == "compact" else "ubm_id"] = f"{header.ubm_id:08x}"
-    if header.codec != "compact":
+    if header.codec == "lloyd-max" and is_voiceprint(data):
+        facts["bits"] = layouts.parse(layouts.VOICEPRINT, payload_of(data)).bits
+    elif header.codec != "compact":
         fields = layouts.parse(layouts.FLOATS if header.codec == "float" else layouts.LLOYD, payload_of(data))
         facts |= {name: fields[name] for name in ("components", "dimensions", "bits") if name in fields}
         if "streams" in fields:
             facts["coded"] = [name for bit, name in enumerate(lloyd.STREAMS) if fields.streams >> bit & 1]
     return facts | {
-        "speech_seconds": header.enrolment.frames / 100 or None,
-        "normalised": header.enrolment.gain > 0,
+        "speech_seconds": header.frames / 100 or None,
+        "normalised": is_normalised(data),
     }

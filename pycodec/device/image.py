@@ -154,7 +154,7 @@ class Image:
     def to_bytes(self) -> bytes:
         header = layouts.build(
             layouts.IMAGE,
-            version=layouts.FORMAT_VERSION,
+            version=layouts.FIRST_VERSION,
             sector_bits=(self.sector or 1).bit_length() - 1,
             reserved=0,
             head_size=self._head_size,

@@ -7,6 +7,5 @@ from pycodec.model.ubm import Ubm
 def card_ubm(ubm: Ubm) -> bytes:
     """The Gaussians and the calibration, which are all that the speaker half reads. It keeps the id."""
     sections = split_sections(ubm.device_bytes())
-    return join_sections(
-        ubm.means.shape, ubm.id, {tag: sections[tag] for tag in (Tag.GAUSSIANS, Tag.CALIBRATION)}
-    )
+    kept = {str(tag): sections[tag] for tag in (Tag.GAUSSIANS, Tag.CALIBRATION)}
+    return join_sections(ubm.means.shape, ubm.id, kept, ubm.version)

@@ -27,7 +27,8 @@ Places = NDArray[np.intp]
 
 _NIST_SIDE_B = ":b"
 # Models that fit both bounds go whole with every chunk, so that each worker expands them only once.
-_SHARED_MODEL_BYTES, _SHARED_MODEL_VALUES = 2 << 20, 1 << 27
+_SHARED_MODEL_BYTES = 2 << 20
+_SHARED_MODEL_VALUES = 1 << 27
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class TrialScores:
     score: Floats
     llr: Floats
     frames: Floats
+    cosines: Floats
     files: dict[int, bytes]
 
 
@@ -131,7 +133,7 @@ def _score_chunk(ubm: Ubm, exhaustive: bool, chunk: Chunk[bytes]) -> list[Floats
     def score(test: tuple[Source, Places]) -> Floats:
         source, places = test
         found = scorer.score_blocks(Recording(ubm, source, exhaustive=exhaustive), places)
-        return np.stack([found.score, found.llr, np.full(len(places), found.frames)])
+        return np.stack([found.score, found.llr, np.full(len(places), found.frames), *found.cosines])
 
     return [attempt(score, test) for test in chunk.tests]
 
@@ -151,11 +153,12 @@ def score_trials(
         sum(map(len, files.values())) <= _SHARED_MODEL_BYTES
         and len(files) * ubm.means.size <= _SHARED_MODEL_VALUES
     )
-    work, values = partial(_score_chunk, ubm, exhaustive), np.full((3, len(trials)), np.nan)
+    work = partial(_score_chunk, ubm, exhaustive)
+    values = np.full((5, len(trials)), np.nan)
     for rows, result in map_segments(work, trials, files, sources, workers, workers.chunk_size, few):
         if isinstance(result, Exception):
             complain(result)
         else:
             values[:, rows] = result
     _scorer.cache_clear()
-    return TrialScores(values[0], values[1], values[2], files)
+    return TrialScores(values[0], values[1], values[2], values[3:], files)

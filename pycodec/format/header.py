@@ -7,50 +7,58 @@ from pycodec import native
 from pycodec.format import layouts
 
 SIZE = layouts.SPEAKER.sizeof()
+_VERSION = layouts.span(layouts.SPEAKER, "version")
 _CODEC = layouts.span(layouts.SPEAKER, "codec")
 _UBM_ID = layouts.span(layouts.SPEAKER, "ubm_id")
 _SCORE_GAIN = layouts.span(layouts.SPEAKER, "score_gain")
+_VOICEPRINT = bytes([layouts.VOICEPRINT_VERSION])
 _FLOAT = bytes([layouts.CODECS.index("float")])
 _COMPACT = bytes([layouts.CODECS.index("compact")])
 
 
 @dataclass(frozen=True)
 class Enrolment:
-    """How a file was made. A normalised LLR is (llr - offset) x gain; no gain means raw."""
+    """What a speaker holds besides its Gaussians. `vector` is the voice network's, where there is one."""
 
     frames: int = 0
-    offset: float = 0.0
-    gain: float = 0.0
+    normalised: bool = False
+    vector: bytes = b""
 
 
 @dataclass(frozen=True)
 class Header:
+    """A normalised LLR is (llr - offset) x gain; no gain means raw."""
+
     codec: str
     ubm_id: int
-    enrolment: Enrolment
+    frames: int = 0
+    offset: float = 0.0
+    gain: float = 0.0
+    version: int = layouts.FIRST_VERSION
 
     @classmethod
     def read(cls, data: bytes) -> "Header":
         """Checks the file's checksum and version, but not its payload."""
         native.check_speaker_file(data)
         fields = layouts.parse(layouts.SPEAKER, data)
-        frames = round(2 ** (fields.speech / 8)) if fields.speech else 0
         return cls(
             layouts.named(layouts.CODECS, fields.codec),
             fields.ubm_id,
-            Enrolment(frames, fields.score_offset / 4096, fields.score_gain / 256),
+            frames=round(2 ** (fields.speech / 8)) if fields.speech else 0,
+            offset=fields.score_offset / 4096,
+            gain=fields.score_gain / 256,
+            version=fields.version,
         )
 
     def file(self, payload: bytes) -> bytes:
-        frames, offset, gain = vars(self.enrolment).values()
         fields = layouts.build(
             layouts.SPEAKER,
-            version=layouts.FORMAT_VERSION,
+            version=self.version,
             codec=layouts.CODECS.index(self.codec),
             ubm_id=self.ubm_id,
-            score_offset=min(max(round(offset * 4096), -32768), 32767),
-            score_gain=min(math.ceil(gain * 256), 65535),
-            speech=round(8 * math.log2(frames)) if frames else 0,
+            score_offset=min(max(round(self.offset * 4096), -32768), 32767),
+            score_gain=min(math.ceil(self.gain * 256), 65535),
+            speech=round(8 * math.log2(self.frames)) if self.frames else 0,
         )
         return layouts.sealed(fields + payload)
 
@@ -64,6 +72,10 @@ def is_float(data: bytes) -> bool:
     return data[_CODEC] == _FLOAT
 
 
+def is_voiceprint(data: bytes) -> bool:
+    return data[_VERSION] == _VOICEPRINT
+
+
 def named_id(data: bytes) -> int:
     """The id of the UBM, or for a compact speaker of its priors."""
     return int.from_bytes(data[_UBM_ID], "little")
@@ -74,4 +86,4 @@ def is_compact(data: bytes) -> bool:
 
 
 def is_normalised(data: bytes) -> bool:
-    return data[_SCORE_GAIN] != b"\0\0"
+    return data[_SCORE_GAIN] != b"\0\0" or is_voiceprint(data)

@@ -11,7 +11,12 @@ from construct import Array, Bytes, Const, Int8ul, Int16sl, Int16ul, Int32sl, In
 
 from pycodec.errors import FormatError
 
-FORMAT_VERSION = 1
+# Each kind of file is written in the oldest version that can hold it.
+FIRST_VERSION = 1
+VOICEPRINT_VERSION = 2
+NEWEST_UBM_VERSION = VOICEPRINT_VERSION
+NEWEST_SPEAKER_VERSION = VOICEPRINT_VERSION
+NEWEST_IMAGE_VERSION = FIRST_VERSION
 UBM_MAGIC = b"PCUB"
 SPEAKER_MAGIC = b"\xb5S"
 IMAGE_MAGIC = b"PCIM"
@@ -24,10 +29,12 @@ THRESHOLD_STEPS = 33
 
 UBM = Struct(
     "magic" / Const(UBM_MAGIC) * "`PCUB`",
-    "version" / Int8ul * "format version, 1",
+    "version" / Int8ul * "format version, 1 or 2",
     "dimensions" / Int8ul * "D, 1 to 128",
     "components" / Int16ul * "M, 1 to 16,384",
-    "id" / Int32ul * "CRC-32 of the payloads of `GAUS`, `FRNT`, `REAL` and `FMAP`, in that order",
+    "id"
+    / Int32ul
+    * "CRC-32 of the payloads of `GAUS`, `FRNT`, `REAL`, `FMAP`, `BAND`, `GATE`, `VOIC`, `COMP`, in order",
 )
 SECTION = Struct(
     "tag" / Bytes(4) * "four ASCII letters",
@@ -64,9 +71,21 @@ CALIBRATION = Struct(
     "offsets" / Array(CALIBRATION_TERMS, Int32sl) * "Q16, one for each quality term",
     "thresholds" / Array(THRESHOLD_STEPS, Int32sl) * "Q16; entry k gives one false accept in 2^k",
 )
+GATE = Struct(
+    "sureness" / Int32sl * "Q7; how sure the gate must once have been, for a recording to count as speech",
+)
+COMPENSATION = Struct(
+    "relevance" / Int16ul * "MAP's relevance factor, at least 1",
+    "directions" / Int16ul * "K, 0 to 32",
+)
+SCORING = Struct(
+    "shift_slopes" / Array(CALIBRATION_TERMS, Int32sl) * "Q16, one for each quality term",
+    "vector_slopes" / Array(CALIBRATION_TERMS, Int32sl) * "Q16, one for each quality term",
+    "offsets" / Array(CALIBRATION_TERMS, Int32sl) * "Q16, one for each quality term",
+)
 SPEAKER = Struct(
     "magic" / Const(SPEAKER_MAGIC) * "`B5 53`",
-    "version" / Int8ul * "format version, 1",
+    "version" / Int8ul * "format version, 1 or 2",
     "codec" / Int8ul * "0 float, 1 Lloyd-Max, 2 compact",
     "ubm_id" / Int32ul * "the UBM's id; for the compact codec, its priors' id",
     "score_offset" / Int16sl * "Q12 nats, subtracted from the LLR",
@@ -84,6 +103,11 @@ LLOYD = Struct(
     "components" / Int16ul * "the model's Gaussians; M for an adapted model",
     "bits" / Int8ul * "N, 1 to 16",
     "streams" / Int8ul * "bits 0, 1, 2: weights, means, variances are present; a clear bit means all zero",
+)
+VOICEPRINT = Struct(
+    "bits" / Int8ul * "N, 1 to 8",
+    "has_vector" / Int8ul * "0 or 1",
+    "spread" / Int16ul * "Q10; a level times this is a shift",
 )
 COMPACT = Struct(
     "step" / Int8ul * "the quantiser's step is 2^(-step / 16)",

@@ -19,12 +19,27 @@ class Tag(str, Enum):
     REALS = "REAL"
     CHANNELS = "CHAN"
     FEATURE_MAPPING = "FMAP"
+    BANDS = "BAND"
+    GATE = "GATE"
+    VOICE = "VOIC"
+    COMPENSATION = "COMP"
+    SCORING = "SCOR"
 
     __str__ = str.__str__
 
 
-DEVICE_SECTIONS = (Tag.GAUSSIANS, Tag.SHORTLISTS, Tag.FRONT_END, Tag.PRIORS, Tag.CALIBRATION)
-IDENTITY_SECTIONS = (Tag.GAUSSIANS, Tag.FRONT_END, Tag.REALS, Tag.FEATURE_MAPPING)
+NETWORK_SECTIONS = (Tag.BANDS, Tag.GATE, Tag.VOICE)
+_VOICEPRINT_SECTIONS = (*NETWORK_SECTIONS, Tag.COMPENSATION)
+DEVICE_SECTIONS = (
+    Tag.GAUSSIANS,
+    Tag.SHORTLISTS,
+    Tag.FRONT_END,
+    Tag.PRIORS,
+    Tag.CALIBRATION,
+    *_VOICEPRINT_SECTIONS,
+    Tag.SCORING,
+)
+IDENTITY_SECTIONS = (Tag.GAUSSIANS, Tag.FRONT_END, Tag.REALS, Tag.FEATURE_MAPPING, *_VOICEPRINT_SECTIONS)
 MAX_SECTIONS = 64
 
 
@@ -46,9 +61,11 @@ def sections_id(sections: Mapping[str, bytes]) -> int:
     return zlib.crc32(b"".join(sections.get(tag, b"") for tag in IDENTITY_SECTIONS))
 
 
-def join_sections(shape: tuple[int, ...], identity: int, sections: Mapping[str, bytes]) -> bytes:
+def join_sections(
+    shape: tuple[int, ...], identity: int, sections: Mapping[str, bytes], version: int
+) -> bytes:
     header = {
-        "version": layouts.FORMAT_VERSION,
+        "version": version,
         "components": shape[0],
         "dimensions": shape[1],
         "id": identity,

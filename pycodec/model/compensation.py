@@ -20,12 +20,14 @@ Batches = Callable[[], Iterable[Supervectors]]
 
 # Higher than plain MAP's, because a shift that few frames support would waste the codec's bits.
 RELEVANCE = 24.0
-CHANNEL_DIRECTIONS, COMMON_DIRECTIONS = 48, 8
+CHANNEL_DIRECTIONS = 48
+COMMON_DIRECTIONS = 8
 _SAMPLES_A_DIRECTION = 8
 _MOST_VALUES = 8_000_000
 _FLATTENING = 0.35
 # An impostor's mean LLR falls with a model's energy, and its spread rises with the energy's root.
-_IMPOSTOR_LLR_AN_ENERGY, _LEAST_ENERGY = -0.12, 0.02
+_IMPOSTOR_LLR_AN_ENERGY = -0.12
+_LEAST_ENERGY = 0.02
 
 
 def supervector(ubm: Ubm, shifts: Floats) -> Supervectors:
@@ -65,7 +67,8 @@ def normalisation(ubm: Ubm, shifts: Floats) -> tuple[float, float]:
 
 def _principal(batches: Batches, size: int, count: int) -> tuple[Floats, Supervectors]:
     def times_covariance(space: Floats) -> Floats:
-        single, total = space.astype(np.float32), np.zeros(space.shape, np.float32)
+        single = space.astype(np.float32)
+        total = np.zeros(space.shape, np.float32)
         for rows in regrouped(batches()):
             total += rows.T @ (rows @ single)
         return total.astype(np.float64)
@@ -86,21 +89,21 @@ def regrouped(batches: Iterable[Supervectors], values: int = 1 << 20) -> Iterabl
         yield np.concatenate(waiting)
 
 
-def fitted_section(ubm: Ubm, speakers: Batches) -> bytes | None:
+def fitted_directions(size: int, speakers: Batches, most_channel: int, most_common: int) -> Floats | None:
     """`speakers` yields each speaker's recordings. None if too few speakers were recorded more than once.
 
-    The section is the mean supervector, then directions. Those in which one speaker's recordings differ are
+    The rows are the mean supervector, then directions. Those in which one speaker's recordings differ are
     removed whole. Those in which speakers differ most, such as sex and age, set few impostors apart and
     would swamp the rest, so they are shrunk.
     """
-    size, counts = ubm.means.size, [len(rows) for rows in speakers()]
+    counts = [len(rows) for rows in speakers()]
     repeats = sum(counts) - len(counts)
-    rank = min(CHANNEL_DIRECTIONS, min(repeats, size) // _SAMPLES_A_DIRECTION, _MOST_VALUES // size)
+    rank = min(most_channel, min(repeats, size) // _SAMPLES_A_DIRECTION, _MOST_VALUES // size)
     if rank < 2:
         return None
     mean = sum((rows.sum(0) for rows in speakers()), np.zeros(size, np.float32)) / sum(counts)
     _, channels = _principal(lambda: (rows - rows.mean(0) for rows in speakers()), size, rank)
-    common = min(COMMON_DIRECTIONS, len(counts) // _SAMPLES_A_DIRECTION, rank)
+    common = min(most_common, len(counts) // _SAMPLES_A_DIRECTION, rank)
     values, voices = _principal(
         lambda: (_without(channels, rows.mean(0, keepdims=True) - mean) for rows in speakers()),
         size,
@@ -108,4 +111,10 @@ def fitted_section(ubm: Ubm, speakers: Batches) -> bytes | None:
     )
     values = np.maximum(values, 1e-30)
     removed = 1 - (values[-1] / values[:-1]) ** _FLATTENING
-    return np.vstack([mean, channels, voices[:-1] * np.sqrt(removed)[:, None]]).astype("<f2").tobytes()
+    return np.vstack([mean, channels, voices[:-1] * np.sqrt(removed)[:, None]])
+
+
+def fitted_section(ubm: Ubm, speakers: Batches) -> bytes | None:
+    """A `CHAN` section."""
+    rows = fitted_directions(ubm.means.size, speakers, CHANNEL_DIRECTIONS, COMMON_DIRECTIONS)
+    return None if rows is None else rows.astype("<f2").tobytes()

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from pycodec import native
 from pycodec.errors import naming, require
 from pycodec.format import layouts
+from pycodec.model import bands
 from pycodec.model.gmm import Floats
 
 FRAMES_PER_SECOND = 100
@@ -63,13 +64,12 @@ class FrontEnd:
     def section(self, priors: Floats, centres: Floats, units: Floats) -> bytes:
         """`priors` is [2, cepstra]: the means and deviations at which running normalisation starts."""
         points = round(self.rate / BIN_HZ)
-        angles = 2 * np.pi * np.arange(3 * points // 4) / points
-        edges, rises, centres_hz = self._filters(points)
+        edges, rises, centres_hz = _filters(self, points)
         windows = [
             _window(points, ms * self.rate // 1000) for ms in dict.fromkeys([FULL_WINDOW_MS, self.window_ms])
         ]
         tables = [
-            np.stack([np.cos(angles), -np.sin(angles)], 1) * 4096,
+            _twiddles(points),
             _interleaved(self._dct() * 4096),
             _interleaved(_combs() * 1024),
             *windows,
@@ -82,17 +82,45 @@ class FrontEnd:
         ]
         return layouts.build(layouts.FRONTEND, **asdict(self)) + b"".join(map(_int16, tables))
 
-    def _filters(self, points: int) -> tuple[Floats, Floats, Floats]:
-        low, high = np.log1p(np.array([self.low_hz, self.high_hz]) / self.warp_hz)
-        warped = np.linspace(low, high, self.filters + 2)
-        bins = np.log1p(np.arange(points // 2) * BIN_HZ / self.warp_hz)
-        edges = np.maximum(np.searchsorted(bins, warped), 1).astype(np.float64)
-        return edges, (bins - low) / (warped[1] - warped[0]) % 1, self.warp_hz * np.expm1(warped[1:-1])
-
     def _dct(self) -> Floats:
         orders = np.arange(1, self.cepstra + 1)[:, None]
         rows: Floats = np.cos(np.pi * orders * (np.arange(self.filters) + 0.5) / self.filters)
         return rows * math.sqrt(2 / self.filters)
+
+
+@dataclass(frozen=True)
+class BandFrontEnd:
+    """The learnt front end of a version 2 UBM. Its networks fix every setting."""
+
+    rate: int = bands.RATE
+    low_hz: int = bands.LOW_HZ
+    high_hz: int = bands.HIGH_HZ
+    warp_hz: int = bands.WARP_HZ
+    filters: int = bands.BANDS
+    dimensions: int = bands.CEPSTRA + bands.DELTAS
+
+    def spectrum_tables(self) -> bytes:
+        """The start of a `BAND` section."""
+        points = round(self.rate / BIN_HZ)
+        edges, rises, _ = _filters(self, points)
+        return b"".join(map(_int16, [_twiddles(points), _window(points, points), rises * 256, edges]))
+
+
+AnyFrontEnd = FrontEnd | BandFrontEnd
+
+
+def _filters(settings: AnyFrontEnd, points: int) -> tuple[Floats, Floats, Floats]:
+    """The filters' edges in bins, each bin's share for the filter that rises over it, and their centres."""
+    low, high = np.log1p(np.array([settings.low_hz, settings.high_hz]) / settings.warp_hz)
+    warped = np.linspace(low, high, settings.filters + 2)
+    bins = np.log1p(np.arange(points // 2) * BIN_HZ / settings.warp_hz)
+    edges = np.maximum(np.searchsorted(bins, warped), 1).astype(np.float64)
+    return edges, (bins - low) / (warped[1] - warped[0]) % 1, settings.warp_hz * np.expm1(warped[1:-1])
+
+
+def _twiddles(points: int) -> Floats:
+    angles = 2 * np.pi * np.arange(3 * points // 4) / points
+    return np.stack([4096 * np.cos(angles), -4096 * np.sin(angles)], 1)
 
 
 def seconds(frames: float) -> float:

@@ -1,7 +1,6 @@
 """The score that a voice must reach, for a given share of false accepts."""
 
 from pycodec.errors import PycodecError
-from pycodec.format.sections import Tag
 from pycodec.model.ubm import Ubm
 
 DEFAULT_FALSE_ACCEPT = 0.01
@@ -14,5 +13,5 @@ def threshold_for(
     if not 0 < false_accept <= 0.5:
         raise PycodecError(f"the false-accept rate must be above 0 and at most 0.5, not {false_accept}")
     if normalised is None:
-        normalised = Tag.CHANNELS in ubm.sections
+        normalised = ubm.compensates
     return ubm.core.threshold(normalised, round(min(1 / false_accept, 2.0**32)))

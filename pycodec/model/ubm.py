@@ -12,7 +12,7 @@ from pycodec import native
 from pycodec.errors import FormatError, PycodecError
 from pycodec.format import layouts
 from pycodec.format.sections import DEVICE_SECTIONS, Tag, join_sections, sections_id, split_sections
-from pycodec.model.frontend import FrontEnd
+from pycodec.model.frontend import AnyFrontEnd, BandFrontEnd, FrontEnd
 from pycodec.model.gmm import Gmm
 from pycodec.model.units import Z_PER_DEVIATION, Units
 
@@ -32,14 +32,18 @@ class Ubm(Gmm):
     sections: dict[str, bytes]
     core: native.CoreUbm
     units: Units
-    frontend: FrontEnd | None
+    version: int
+    frontend: AnyFrontEnd | None
     channel_rows: NDArray[np.float16]  # only with a CHAN section
     mapped_channels: NDArray[np.int16]  # only with an FMAP section
 
     def __init__(self, data: bytes) -> None:
-        core, sections = native.CoreUbm(data), split_sections(data)
-        rows, columns = core.components, core.dimensions
-        vars(self).update(data=data, core=core, sections=sections, id=layouts.parse(layouts.UBM, data).id)
+        core = native.CoreUbm(data)
+        sections = split_sections(data)
+        header = layouts.parse(layouts.UBM, data)
+        rows = core.components
+        columns = core.dimensions
+        vars(self).update(data=data, core=core, sections=sections, id=header.id, version=header.version)
         if Tag.REALS not in sections:
             raise FormatError("this UBM was stripped for a device; use the file that it was made from")
         weights, means, variances, units = self._arrays(
@@ -48,12 +52,27 @@ class Ubm(Gmm):
         if not (np.isfinite(units).all() and np.abs(units).max() < 1e32 and units[1].min() > 1e-32):
             raise FormatError("invalid UBM file: its feature units are out of range")
         super().__init__(weights, means, variances)
-        frontend = FrontEnd.from_section(sections[Tag.FRONT_END]) if Tag.FRONT_END in sections else None
-        vars(self).update(units=Units(*units.astype(np.float64)), frontend=frontend)
+        vars(self).update(units=Units(*units.astype(np.float64)), frontend=self._open_frontend())
         if Tag.CHANNELS in sections:
             self._open_channel_rows()
         if Tag.FEATURE_MAPPING in sections:
             self._open_mapped_channels()
+
+    def _open_frontend(self) -> AnyFrontEnd | None:
+        if self.makes_voiceprints:
+            if Tag.BANDS not in self.sections:
+                raise FormatError("invalid UBM file: it has no BAND section")
+            return BandFrontEnd()
+        return FrontEnd.from_section(self.sections[Tag.FRONT_END]) if Tag.FRONT_END in self.sections else None
+
+    @property
+    def makes_voiceprints(self) -> bool:
+        return self.version == layouts.VOICEPRINT_VERSION
+
+    @property
+    def compensates(self) -> bool:
+        """Whether enrolment can take the channel out of a model."""
+        return self.makes_voiceprints or Tag.CHANNELS in self.sections
 
     def _open_channel_rows(self) -> None:
         (rows,) = self._arrays(Tag.CHANNELS, "<f2", (-1, self.means.size))
@@ -83,19 +102,26 @@ class Ubm(Gmm):
     def with_sections(self: SomeUbm, **payloads: bytes) -> SomeUbm:
         """A copy with these sections added or replaced."""
         sections = self.sections | {tag: layouts.padded(payload) for tag, payload in payloads.items()}
-        identity = sections_id(sections)
+        # A UBM without its voice network has kept the id of the whole.
+        changed = sections_id(sections) != sections_id(self.sections)
+        identity = sections_id(sections) if changed else self.id
         if Tag.PRIORS in sections:
             # Compact files name only the priors, so those must follow a change of id.
             rest = sections[Tag.PRIORS][4:]
             sections[Tag.PRIORS] = zlib.crc32(rest, identity).to_bytes(4, "little") + rest
-        return type(self)(join_sections(self.means.shape, identity, sections))
+        return type(self)(join_sections(self.means.shape, identity, sections, self.version))
+
+    def without_voice_network(self: SomeUbm) -> SomeUbm:
+        """As a small build uses it. It keeps the id, and so serves the same speakers."""
+        kept = {tag: payload for tag, payload in self.sections.items() if tag != Tag.VOICE}
+        return type(self)(join_sections(self.means.shape, self.id, kept, self.version))
 
     def device_bytes(self) -> bytes:
-        """The file without the sections that only enrolment needs. It keeps the id."""
+        """The file without the sections that only a host needs. It keeps the id."""
         if Tag.FEATURE_MAPPING in self.sections:
             raise PycodecError("this UBM uses feature mapping, which does not run on a device")
         kept: dict[str, bytes] = {tag: self.sections[tag] for tag in DEVICE_SECTIONS if tag in self.sections}
-        return join_sections(self.means.shape, self.id, kept)
+        return join_sections(self.means.shape, self.id, kept, self.version)
 
     def _arrays(self, tag: str, dtype: str, *shapes: tuple[int, ...]) -> list[NDArray[Any]]:
         """A section that holds arrays of one type. A lone shape may start with -1."""

@@ -1,6 +1,18 @@
 """The one package that touches cffi. Every call releases the GIL."""
 
-from pycodec.native.arrays import FRAME_MAX, MIN_FRAMES, PITCHES, Q16, TOP, IntegerFrames, Selections, stride
+from pycodec.native.arrays import (
+    FRAME_MAX,
+    LOWEST_SCORE,
+    MIN_FRAMES,
+    PITCHES,
+    Q16,
+    TOP,
+    WORD_FRAMES,
+    IntegerFrames,
+    Pool,
+    Selections,
+    stride,
+)
 from pycodec.native.dispatch import kernel_name, kernels
 from pycodec.native.gaussians import accumulate, best_records, build_records, quantise
 from pycodec.native.image import CoreImage, state_bytes, workspace_bytes
@@ -9,20 +21,38 @@ from pycodec.native.roster import Roster
 from pycodec.native.speaker import CompactEncoder, check_speaker_file, quality_terms
 from pycodec.native.stream import CoreStream
 from pycodec.native.ubm import CoreUbm
+from pycodec.native.voiceprint import (
+    MOST_PRINT_COMPONENTS,
+    PRINT_COLUMNS,
+    VECTOR,
+    Gallery,
+    Voiceprint,
+    VoiceStatistics,
+    vector_of,
+)
 
 __all__ = [
     "FRAME_MAX",
+    "LOWEST_SCORE",
     "MIN_FRAMES",
+    "MOST_PRINT_COMPONENTS",
     "PITCHES",
+    "PRINT_COLUMNS",
     "Q16",
     "TOP",
+    "VECTOR",
+    "WORD_FRAMES",
     "CompactEncoder",
     "CoreImage",
     "CoreStream",
     "CoreUbm",
+    "Gallery",
     "IntegerFrames",
+    "Pool",
     "Roster",
     "Selections",
+    "VoiceStatistics",
+    "Voiceprint",
     "accumulate",
     "best_records",
     "build_records",
@@ -36,5 +66,6 @@ __all__ = [
     "state_bytes",
     "stride",
     "unpack_indices",
+    "vector_of",
     "workspace_bytes",
 ]

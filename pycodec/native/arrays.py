@@ -1,5 +1,6 @@
 """Arrays as C sees them, checked for type and shape. "Integer frames" are int16 [T, stride], in UBM units."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,15 @@ from pycodec._gmmc import ffi, lib
 
 IntegerFrames = NDArray[np.int16]
 Selections = NDArray[np.uint16]
+# The bytes of a gmmc_pool. Two add up as their words do.
+Pool = NDArray[np.uint64]
 TOP: int = lib.GMMC_TOP
 MIN_FRAMES: int = lib.GMMC_MIN_FRAMES
+WORD_FRAMES: int = lib.GMMC_WORD_FRAMES
 FRAME_MAX: int = lib.GMMC_FRAME_MAX
 PITCHES: int = lib.GMMC_PITCHES
 Q16 = 65536.0
+LOWEST_SCORE = -(2**30) / Q16
 OVERREAD = 64
 
 
@@ -28,7 +33,7 @@ def doubles(array: NDArray[np.float64], *shape: int) -> Any:
 
 
 def stride(dimensions: int) -> int:
-    return -(-dimensions // 4) * 4
+    return math.ceil(dimensions / 4) * 4
 
 
 def frames_pointer(frames: IntegerFrames, dimensions: int) -> Any:
@@ -37,3 +42,7 @@ def frames_pointer(frames: IntegerFrames, dimensions: int) -> Any:
 
 def empty_frames(count: int, dimensions: int) -> IntegerFrames:
     return np.empty((count, stride(dimensions)), np.int16)
+
+
+def empty_pool() -> Pool:
+    return np.zeros(ffi.sizeof("gmmc_pool") // 8, np.uint64)

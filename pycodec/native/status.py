@@ -13,7 +13,7 @@ _FAULTS: dict[int, tuple[type[errors.PycodecError], str]] = {
     lib.GMMC_TOO_LITTLE_SPEECH: (errors.TooLittleSpeechError, "too little speech: {}"),
     lib.GMMC_NOT_SPEECH: (
         errors.TooLittleSpeechError,
-        "not speech: the sound repeats itself or hardly varies",
+        "not speech: the sound is unlike a voice",
     ),
 }
 

@@ -6,7 +6,9 @@ from numpy.typing import NDArray
 from pycodec._gmmc import ffi, lib
 from pycodec.native.arrays import (
     MIN_FRAMES,
+    WORD_FRAMES,
     IntegerFrames,
+    Pool,
     Selections,
     empty_frames,
     frames_pointer,
@@ -23,19 +25,32 @@ from pycodec.native.ubm import CoreUbm
 class CoreStream:
     """The front end's state for one recording."""
 
-    def __init__(self, ubm: CoreUbm) -> None:
+    def __init__(self, ubm: CoreUbm, pooling: bool = False) -> None:
         self._ubm = ubm
-        self._frontend, self._variety = ffi.new("gmmc_frontend *"), ffi.new("gmmc_variety *")
+        self._frontend = ffi.new("gmmc_frontend *")
+        self._variety = ffi.new("gmmc_variety *")
         check(lib.gmmc_frontend_start(self._frontend, ubm.view), "UBM")
         self._hop: int = lib.gmmc_sample_rate(ubm.view) // 100
+        self._pooling = pooling and bool(ubm.view.voice)
+        if self._pooling:
+            self._frontend.state.learnt.pooling = True
 
     def feed(self, pcm: NDArray[np.int16]) -> IntegerFrames:
-        frames = empty_frames(len(pcm) // self._hop + 1, self._ubm.dimensions)
+        frames = empty_frames(len(pcm) // self._hop + 2, self._ubm.dimensions)
         samples = pointer("int16_t", pcm, np.int16, (len(pcm),))
         count = lib.gmmc_frontend_batch(
             current_kernel(), self._frontend, samples, len(pcm), frames_pointer(frames, self._ubm.dimensions)
         )
         return frames[:count]
+
+    def take_pool(self) -> Pool | None:
+        """What the voice network has gathered since the last call."""
+        if not self._pooling:
+            return None
+        gathered = np.frombuffer(ffi.buffer(ffi.addressof(self._frontend.state.learnt.voice.pool)), np.uint64)
+        pool = gathered.copy()
+        gathered[:] = 0
+        return pool
 
     def select(self, frames: IntegerFrames, exhaustive: bool = False) -> Selections:
         """The frames' best Gaussians, which `check` takes into account."""
@@ -51,5 +66,6 @@ class CoreStream:
 
     def check(self) -> None:
         """Raises unless the frames so far, which must have been through `select`, are enough real speech."""
-        found = f"{self._frontend.speech / 100:.2f} s found, {MIN_FRAMES / 100} s needed"
+        needed = WORD_FRAMES if self._ubm.view.bands else MIN_FRAMES
+        found = f"{self._frontend.speech / 100:.2f} s found, {needed / 100} s needed"
         check(lib.gmmc_check_speech(self._ubm.view, self._frontend, self._variety), found)

@@ -1,35 +1,40 @@
 """What has been heard of a speaker, and the model that it makes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
-from pycodec.audio.samples import Converter
+from pycodec import native
+from pycodec.codec import voiceprint
 from pycodec.codec.speaker import Codec
 from pycodec.errors import PycodecError, TooLittleSpeechError
 from pycodec.format.header import Enrolment
-from pycodec.format.sections import Tag
 from pycodec.model import adaptation, compensation, em
 from pycodec.model.frontend import seconds
 from pycodec.model.gmm import Gmm
 from pycodec.model.statistics import Statistics
 from pycodec.model.ubm import Ubm
-from pycodec.native import IntegerFrames, Selections
+from pycodec.native import IntegerFrames
 from pycodec.pipeline.recording import Recording
+from pycodec.pipeline.speech_stream import Block
 
 LEAST_SECONDS = 1.5
+# Three takes of one word.
+LEAST_VOICEPRINT_SECONDS = 1.0
 ENOUGH_SECONDS = 20.0
 # A few seconds of speech would otherwise leave Gaussians that fit a handful of frames.
 _ALONE_VARIANCE_FLOOR = 0.2
-_PENDING_FRAMES = 1 << 14
+_WAITING_FRAMES = 1 << 14
 
 
 @dataclass(frozen=True)
 class Method:
     """How speech becomes a model: MAP of the means, or with `alone` a GMM of that size trained by EM.
 
-    Channel compensation applies to MAP of the means only, and only where the UBM has that section.
+    Channel compensation applies to MAP of the means only, and only where the UBM offers it.
     """
 
     relevance: float | None = None
@@ -46,7 +51,13 @@ class Method:
 
     def compensates(self, ubm: Ubm) -> bool:
         plain = self.weights or self.variances or self.alone is not None
-        return self.compensate and not plain and Tag.CHANNELS in ubm.sections
+        return self.compensate and not plain and ubm.compensates
+
+    def makes_voiceprints(self, ubm: Ubm) -> bool:
+        return ubm.makes_voiceprints and self.compensates(ubm)
+
+    def least_seconds(self, ubm: Ubm) -> float:
+        return LEAST_VOICEPRINT_SECONDS if self.makes_voiceprints(ubm) else LEAST_SECONDS
 
 
 @dataclass(frozen=True)
@@ -55,98 +66,133 @@ class Speaker:
 
     ubm: Ubm
     model: Gmm
-    frames: int
+    enrolment: Enrolment
     method: Method
 
     def encode(self, codec: Codec) -> bytes:
         if self.method.alone is not None and codec.route is None:
             codec = replace(codec, route="direct")
-        normalised = self.method.compensates(self.ubm)
-        return codec.encode(self.model, self.ubm, Enrolment(self.frames, gain=float(normalised)))
+        return codec.encode(self.model, self.ubm, self.enrolment)
 
 
-@dataclass
+class _Gatherer(Protocol):
+    def add(self, block: Block) -> None: ...
+
+    def copy(self) -> "_Gatherer": ...
+
+    def model(self) -> tuple[Gmm, bytes]:
+        """Also returns the voice network's vector, if there is one."""
+
+
+@dataclass(frozen=True)
+class _VoiceprintGatherer:
+    ubm: Ubm
+    statistics: native.VoiceStatistics
+
+    def add(self, block: Block) -> None:
+        self.statistics.add(*block)
+
+    def copy(self) -> _Gatherer:
+        return replace(self, statistics=self.statistics.copy())
+
+    def model(self) -> tuple[Gmm, bytes]:
+        made = self.statistics.voiceprint()
+        return voiceprint.model_of(made, self.ubm), made.vector
+
+
+class _FrameGatherer:
+    """Frames wait here, because statistics are slow to gather a few at a time, and EM needs them all."""
+
+    def __init__(self, ubm: Ubm, method: Method) -> None:
+        self._ubm = ubm
+        self._method = method
+        self._statistics: Statistics | None = None
+        self._waiting: list[IntegerFrames] = []
+        self._waiting_frames = 0
+
+    def add(self, block: Block) -> None:
+        self._waiting.append(block.frames)
+        self._waiting_frames += len(block.frames)
+        if self._method.alone is None and self._waiting_frames >= _WAITING_FRAMES:
+            self._count_waiting()
+
+    def _count_waiting(self) -> Statistics:
+        if self._waiting_frames:
+            more = adaptation.statistics(self._ubm, np.concatenate(self._waiting), self._method.variances)
+            self._statistics = more + self._statistics if self._statistics else more
+        self._waiting = []
+        self._waiting_frames = 0
+        assert self._statistics
+        return self._statistics
+
+    def copy(self) -> _Gatherer:
+        twin = copy(self)
+        twin._waiting = list(self._waiting)
+        return twin
+
+    def model(self) -> tuple[Gmm, bytes]:
+        ubm = self._ubm
+        method = self._method
+        if method.alone is not None:
+            features = ubm.units.features(np.concatenate(self._waiting))
+            return em.fit(features, method.alone, floor=_ALONE_VARIANCE_FLOOR), b""
+        heard = self._count_waiting()
+        if method.compensates(ubm):
+            shifts = compensation.speaker_shifts(ubm, heard, method.relevance or compensation.RELEVANCE)
+            return adaptation.shifted(ubm, shifts), b""
+        relevance = method.relevance or adaptation.RELEVANCE
+        return adaptation.adapt_statistics(ubm, heard, relevance, method.weights, method.variances), b""
+
+
 class Evidence:
     """What has been heard of one speaker. `skipped` says which recordings held too little speech."""
 
-    ubm: Ubm
-    method: Method = Method()
-    frames: int = 0
-    samples: int = 0
-    clipped: int = 0
-    skipped: list[str] = field(default_factory=list)
-    _statistics: Statistics | None = None
-    _kept: list[IntegerFrames] = field(default_factory=list)
+    def __init__(self, ubm: Ubm, method: Method | None = None) -> None:
+        self.ubm = ubm
+        self.method = method or Method()
+        self.frames = 0
+        self.samples = 0
+        self.clipped = 0
+        self.skipped: list[str] = []
+        self._gatherer: _Gatherer = _FrameGatherer(ubm, self.method)
+        if self.method.makes_voiceprints(ubm):
+            self._gatherer = _VoiceprintGatherer(ubm, native.VoiceStatistics(ubm.core, self.method.relevance))
 
     @property
     def clipped_share(self) -> float:
         return self.clipped / max(self.samples, 1)
 
-    def add(self, frames: IntegerFrames) -> None:
-        self.frames += len(frames)
-        if self.method.alone is not None:
-            self._kept.append(frames)
-        elif len(frames):
-            self._count(adaptation.statistics(self.ubm, frames, self.method.variances))
-
-    def _count(self, heard: Statistics) -> None:
-        self._statistics = heard + self._statistics if self._statistics else heard
-
-    def note_levels(self, converter: Converter | None) -> None:
-        if converter:
-            self.samples += converter.samples
-            self.clipped += converter.clipped
+    def add(self, block: Block) -> None:
+        self.frames += len(block.frames)
+        self._gatherer.add(block)
 
     def listen(self, recordings: Sequence[Recording]) -> None:
         for recording in recordings:
-            # A recording counts only once all of it has passed as speech.
-            one = Evidence(self.ubm, self.method)
             try:
-                for frames in recording.frames():
-                    one.add(frames)
+                self._hear(recording)
             except TooLittleSpeechError as error:
                 if len(recordings) == 1:
                     raise
                 self.skipped.append(str(error))
-                continue
-            self.frames += one.frames
-            self._kept += one._kept
-            self.note_levels(recording.converter)
-            if one._statistics:
-                self._count(one._statistics)
+
+    def _hear(self, recording: Recording) -> None:
+        """A recording counts only once all of it has passed as speech."""
+        gatherer = self._gatherer.copy()
+        frames = 0
+        for block in recording if self.method.makes_voiceprints(self.ubm) else recording.frames_only():
+            gatherer.add(block)
+            frames += len(block.frames)
+        self._gatherer = gatherer
+        self.frames += frames
+        if recording.converter:
+            self.samples += recording.converter.samples
+            self.clipped += recording.converter.clipped
 
     def speaker(self) -> Speaker:
-        ubm, method, heard = self.ubm, self.method, self._statistics
-        if seconds(self.frames) < LEAST_SECONDS:
-            found = f"{seconds(self.frames):.2f} s found, {LEAST_SECONDS} s needed"
+        least = self.method.least_seconds(self.ubm)
+        if seconds(self.frames) < least:
+            found = f"{seconds(self.frames):.2f} s found, {least:g} s needed"
             raise TooLittleSpeechError(f"too little speech to enrol: {found}, {ENOUGH_SECONDS:g} s advised")
-        if heard is None:
-            features = ubm.units.features(np.concatenate(self._kept))
-            model = em.fit(features, method.alone or 0, floor=_ALONE_VARIANCE_FLOOR)
-        elif method.compensates(ubm):
-            relevance = method.relevance or compensation.RELEVANCE
-            model = adaptation.shifted(ubm, compensation.speaker_shifts(ubm, heard, relevance))
-        else:
-            relevance = method.relevance or adaptation.RELEVANCE
-            model = adaptation.adapt_statistics(ubm, heard, relevance, method.weights, method.variances)
-        return Speaker(ubm, model, self.frames, method)
-
-
-class PendingEvidence:
-    """Frames wait here, because statistics are slow to gather a few at a time."""
-
-    def __init__(self, ubm: Ubm, method: Method) -> None:
-        self._evidence, self.frames = Evidence(ubm, method), 0
-        self._waiting: list[IntegerFrames] = []
-
-    def add(self, frames: IntegerFrames, chosen: Selections) -> None:
-        self.frames += len(frames)
-        self._waiting.append(frames)
-        if self.frames - self._evidence.frames >= _PENDING_FRAMES:
-            self.evidence()
-
-    def evidence(self) -> Evidence:
-        if self._waiting:
-            self._evidence.add(np.concatenate(self._waiting))
-            self._waiting.clear()
-        return self._evidence
+        model, vector = self._gatherer.model()
+        enrolment = Enrolment(self.frames, self.method.compensates(self.ubm), vector)
+        return Speaker(self.ubm, model, enrolment, self.method)

@@ -18,7 +18,8 @@ from pycodec.model.frontend import seconds
 from pycodec.model.thresholds import DEFAULT_FALSE_ACCEPT, threshold_for
 from pycodec.model.ubm import Ubm
 from pycodec.pipeline.recording import Recording
-from pycodec.pipeline.scorer import Block, Scorer, Scores
+from pycodec.pipeline.scorer import Scorer, Scores
+from pycodec.pipeline.speech_stream import Block
 from pycodec.store.bank import Bank
 from pycodec.store.collection import label, open_speakers, shared_ubm
 from pycodec.store.following import Change, Entry, follow
@@ -107,7 +108,7 @@ def _decide(
 ) -> Identification:
     """As on a device: each of N speakers gets 1/N of the false accepts, and the widest margin wins."""
     names = [name for part in parts for name in part.names]
-    heard = seconds(len(speech[0]))
+    heard = seconds(len(speech.frames))
     if not names:
         return Identification(None, [], 0, heard)
     score = np.concatenate([part.scores.score for part in parts])

@@ -12,14 +12,13 @@ from pycodec.audio.samples import Converter, Pcm, as_float, as_numbers, check_ra
 from pycodec.errors import AudioError
 from pycodec.format.sections import Tag
 from pycodec.model.ubm import Ubm
-from pycodec.native import IntegerFrames, Selections
-from pycodec.pipeline.speech_stream import SpeechStream, require_frontend
+from pycodec.pipeline.speech_stream import Block, SpeechStream, require_frontend
 
 Chunk = ArrayLike | bytes | bytearray | memoryview
 
 
 class Listener(Protocol):
-    def add(self, frames: IntegerFrames, chosen: Selections) -> None: ...
+    def add(self, block: Block) -> None: ...
 
 
 Heard = TypeVar("Heard", bound=Listener)
@@ -85,4 +84,4 @@ class Microphone(Generic[Heard]):
 
     def _hear(self, pcm: Pcm) -> None:
         if len(pcm) and len(frames := self.stream.frames(pcm)):
-            self.heard.add(frames, self.stream.select(frames))
+            self.heard.add(self.stream.block(frames))

@@ -1,5 +1,6 @@
 """Any source of speech, audio or features, to blocks of integer frames."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,8 +13,8 @@ from pycodec.errors import naming
 from pycodec.format.sections import Tag
 from pycodec.model.gmm import Frames
 from pycodec.model.ubm import Ubm
-from pycodec.native import IntegerFrames, Selections
-from pycodec.pipeline.speech_stream import SpeechStream, require_frontend
+from pycodec.native import IntegerFrames
+from pycodec.pipeline.speech_stream import Block, SpeechStream, require_frontend
 from pycodec.pipeline.variety import Variety
 
 _FEATURE_BLOCK = 1 << 15
@@ -26,9 +27,10 @@ class Recording:
     def __init__(
         self, ubm: Ubm, source: Source, channel: int | None = None, exhaustive: bool = False
     ) -> None:
-        self._ubm, self._source, self._exhaustive = ubm, resolve(source, channel), exhaustive
+        self._ubm = ubm
+        self._source = resolve(source, channel)
+        self._exhaustive = exhaustive
         self._stream: SpeechStream | None = None
-        self._selecting = True
         self.converter: Converter | None = None
 
     def __str__(self) -> str:
@@ -39,13 +41,14 @@ class Recording:
         features = source.read() if isinstance(source, StoredFeatures) else np.asarray(source)
         return self._ubm.check_frames(features)
 
-    def _blocks(self) -> Iterator[IntegerFrames]:
+    def _frames(self, pooling: bool) -> Iterator[IntegerFrames]:
         if not isinstance(self._source, AudioFile | AudioArray):
             features = self._stored()
             for start in range(0, len(features), _FEATURE_BLOCK):
                 yield self._ubm.units.quantise(features[start : start + _FEATURE_BLOCK])
             return
-        settings, self._stream = require_frontend(self._ubm), SpeechStream(self._ubm, self._exhaustive)
+        settings = require_frontend(self._ubm)
+        self._stream = SpeechStream(self._ubm, self._exhaustive, pooling)
         reader = PcmReader(self._source, settings.rate, settings.high_hz)
         blocks = (self._stream.frames(pcm) for pcm in reader if len(pcm))
         if Tag.FEATURE_MAPPING in self._ubm.sections:
@@ -63,31 +66,39 @@ class Recording:
         with naming(self):
             if not isinstance(self._source, AudioFile | AudioArray):
                 return self._stored()
-            frames = self._joined(self._blocks())
+            frames = self._joined(self._frames(pooling=False))
             if self._stream and self._stream.core.is_other_sound():
                 frames = frames[:0]
             elif self._stream:
                 self._stream.check_band()
             return self._ubm.units.features(frames)
 
-    def __iter__(self) -> Iterator[tuple[IntegerFrames, Selections]]:
+    def _blocks(self, whole: bool) -> Iterator[Block]:
         variety = Variety(self._ubm.components)
         with naming(self):
-            for frames in self._blocks():
-                step = 1 if self._selecting else -(-len(frames) // _CHECKED_FRAMES) or 1
+            for frames in self._frames(pooling=whole):
+                step = 1 if whole else max(1, math.ceil(len(frames) / _CHECKED_FRAMES))
                 sample = np.ascontiguousarray(frames[::step])
                 if self._stream:
-                    chosen = self._stream.select(sample)
+                    block = self._stream.block(sample)
                 else:
-                    variety.add(frames, chosen := self._ubm.core.select(sample, self._exhaustive))
-                yield frames, chosen
+                    block = Block(sample, self._ubm.core.select(sample, self._exhaustive))
+                    variety.add(frames, block.chosen)
+                yield block._replace(frames=frames)
             (self._stream or variety).check()
 
-    def frames(self) -> Iterator[IntegerFrames]:
-        """As iterating, for callers that need no Gaussians. The checks need only a few selections."""
-        self._selecting = False
-        return (frames for frames, _ in self)
+    def __iter__(self) -> Iterator[Block]:
+        return self._blocks(whole=True)
 
-    def read(self) -> tuple[IntegerFrames, Selections]:
-        frames, selections = zip(*self, strict=True)
-        return np.concatenate(frames), np.concatenate(selections)
+    def frames_only(self) -> Iterator[Block]:
+        """As iterating, but quicker: only the few Gaussians that the checks need are selected."""
+        return self._blocks(whole=False)
+
+    def read(self) -> Block:
+        blocks = list(self)
+        pools = [block.pool for block in blocks if block.pool is not None]
+        return Block(
+            np.concatenate([block.frames for block in blocks]),
+            np.concatenate([block.chosen for block in blocks]),
+            np.sum(pools, axis=0) if pools else None,
+        )

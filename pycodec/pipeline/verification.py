@@ -106,10 +106,11 @@ class Verifier:
             return None
 
     def finish(self) -> Decision:
-        """At the end of the audio: what `verify` would return or raise. It needs 0.5 s of speech."""
+        """At the end of the audio: what `verify` would return or raise."""
         self._microphone.flush()
         return self._decide()
 
     def _decide(self) -> Decision:
         self._microphone.stream.check()
+        self._microphone.heard.check()
         return self._claim.decide(self._microphone.heard.scores())

@@ -7,7 +7,7 @@ from pathlib import Path
 from pycodec.codec import speaker
 from pycodec.errors import Complain, PycodecError, give_up, naming
 from pycodec.format import layouts
-from pycodec.format.header import Enrolment, Header
+from pycodec.format.header import Enrolment
 from pycodec.interop.models import MODEL_SUFFIXES, detect_format, iter_models
 from pycodec.model.gmm import Gmm
 from pycodec.model.ubm import Ubm
@@ -48,7 +48,9 @@ def _ours(path: Path, shared: SharedUbm, prefix: str, complain: Complain) -> Ite
             except PycodecError as error:
                 complain(error)
             else:
-                yield StoredModel(prefix + name, place, model, Header.read(data).enrolment, shared.ubm)
+                yield StoredModel(
+                    prefix + name, place, model, speaker.enrolment_of(data, shared.ubm), shared.ubm
+                )
 
 
 def _in_file(path: Path, shared: SharedUbm, prefix: str, complain: Complain) -> Iterator[StoredModel]:

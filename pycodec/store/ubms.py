@@ -23,7 +23,7 @@ from pycodec.support.files import Kept, PathLike, kept_kind, read_model_file
 _PRIORS_ID = layouts.span(layouts.PRIORS, "id")
 _DATA = Path(__file__).parents[1] / "data"
 # The first is the default. The others stay, for the speakers that were made with them.
-BUNDLED_UBMS = [_DATA / "default.ubm"]
+BUNDLED_UBMS = [_DATA / "default.ubm", _DATA / "version1.ubm"]
 
 
 class HasUbm(Protocol):
@@ -186,7 +186,10 @@ def _ubm_of_image(data: bytes) -> Ubm:
         raise WrongUbmError(
             "this image holds only part of a UBM that is not bundled", remedy=Remedy.NAME_THE_UBM
         )
-    changed = {tag: part for tag, part in split_sections(stripped).items() if part != ubm.sections.get(tag)}
+    sections = split_sections(stripped)
+    if Tag.VOICE in ubm.sections and Tag.VOICE not in sections:
+        ubm = ubm.without_voice_network()
+    changed = {tag: part for tag, part in sections.items() if part != ubm.sections.get(tag)}
     return ubm.with_sections(**changed) if changed else ubm
 
 

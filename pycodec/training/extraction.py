@@ -1,7 +1,7 @@
 """A corpus to frames: first a sample, which sets the front end's ranges, then all of it."""
 
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -16,12 +16,12 @@ from pycodec.corpus.listing import Utterance
 from pycodec.corpus.sources import Source
 from pycodec.errors import AudioError, Complain, Failure, PycodecError, TooLittleSpeechError, attempt, naming
 from pycodec.model import em
-from pycodec.model.assembly import assemble
-from pycodec.model.frontend import FINEST_UNIT, FRAMES_PER_SECOND, FrontEnd
+from pycodec.model.assembly import assemble, assemble_for_voiceprints
+from pycodec.model.frontend import FINEST_UNIT, FRAMES_PER_SECOND, AnyFrontEnd, BandFrontEnd, FrontEnd
 from pycodec.model.gmm import Floats, Frames, Gmm
 from pycodec.model.ubm import Ubm
 from pycodec.model.units import Units
-from pycodec.native import MIN_FRAMES, IntegerFrames
+from pycodec.native import MIN_FRAMES, TOP, IntegerFrames
 from pycodec.pipeline.recording import Recording
 from pycodec.pipeline.speech_stream import SpeechStream
 from pycodec.support.workers import Workers
@@ -35,13 +35,22 @@ _SIMULATED_SECONDS = 300  # a channel is one FFT, so a longer recording goes thr
 
 @dataclass(frozen=True)
 class Extractor:
-    """A UBM of one Gaussian, which has the final front end and units. `starts` is as for `assemble`."""
+    """A stand-in UBM, which has the final front end and units. `starts` is as for `assemble`."""
 
     ubm: Ubm
     starts: Floats | None
 
     def around(self, gmm: Gmm) -> Ubm:
+        if isinstance(self.ubm.frontend, BandFrontEnd):
+            return assemble_for_voiceprints(gmm, self.ubm.sections)
         return assemble(gmm, self.ubm.frontend, self.starts, self.ubm.units)
+
+
+def learnt_extractor(networks: Mapping[str, bytes]) -> Extractor:
+    """The networks fix the front end and its units, so no speech need be surveyed."""
+    shape = TOP, BandFrontEnd().dimensions
+    anything = Gmm(np.ones(TOP), np.zeros(shape), np.ones(shape))
+    return Extractor(assemble_for_voiceprints(anything, networks), None)
 
 
 def map_utterances(
@@ -60,7 +69,7 @@ def map_utterances(
             yield utterance, result
 
 
-def opening(frontend: FrontEnd | None, seconds: int, utterance: Utterance) -> NDArray[Any]:
+def opening(frontend: AnyFrontEnd | None, seconds: int, utterance: Utterance) -> NDArray[Any]:
     """The start of a recording: PCM, or features where there is no front end."""
     source = utterance.source
     if not isinstance(source, AudioFile):
@@ -129,8 +138,8 @@ def _takes(ubm: Ubm, copies: int, seed: int, utterance: Utterance) -> list[Integ
             samples = PcmReader(source, frontend.rate, frontend.high_hz).read()
         audio = AudioArray(samples, frontend.rate, name=str(source))
         simulated = simulations(samples, frontend.rate, copies, seed, utterance)
-    takes = [np.concatenate(list(Recording(ubm, audio).frames()))]
-    takes += [SpeechStream(ubm).frames(pcm) for pcm in simulated]
+    takes = [np.concatenate([block.frames for block in Recording(ubm, audio).frames_only()])]
+    takes += [SpeechStream(ubm, pooling=False).frames(pcm) for pcm in simulated]
     return [frames for frames in takes if len(frames) >= MIN_FRAMES]
 
 

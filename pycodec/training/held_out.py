@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 from pycodec.codec.speaker import Codec
 from pycodec.corpus.listing import Utterance
 from pycodec.errors import Complain, TooLittleSpeechError, naming
-from pycodec.format.sections import Tag
 from pycodec.model.frontend import FRAMES_PER_SECOND
 from pycodec.model.gmm import Floats
 from pycodec.model.ubm import Ubm
+from pycodec.native import MIN_FRAMES
 from pycodec.pipeline.evidence import Evidence, Method
 from pycodec.pipeline.recording import Recording
-from pycodec.pipeline.scorer import Block, Scorer
+from pycodec.pipeline.scorer import Scorer
+from pycodec.pipeline.speech_stream import Block
 from pycodec.support.sampling import spread
 from pycodec.support.workers import Workers, chunked
 from pycodec.training.calibrating import Outcomes
@@ -29,8 +30,8 @@ FEWEST_SPEAKERS, MOST_SPEAKERS = 10, 100
 _SHARE = 0.15
 _RECORDINGS_A_SPEAKER, _LONGEST_SECONDS = 4, 180
 _ENROLMENT_SHARE = 0.6
-_ENROLMENT_SECONDS = (_LONGEST_SECONDS, _LONGEST_SECONDS, 8)
-_TEST_SECONDS = (2, 4, 8, 30)
+_ENROLMENT_SECONDS = (_LONGEST_SECONDS, _LONGEST_SECONDS, 8, 4)
+_TEST_SECONDS = (1, 2, 4, 8, 30)
 # Impostors who try their luck sound somewhat alike, so each speaker meets only the nearer half of the others.
 # Raw scores cannot allow for the amount of speech, so their thresholds need a harder test.
 _NEAREST_SHARE, _PLAIN_NEAREST_SHARE, _FEWEST_NEAREST = 0.5, 0.1, 5
@@ -68,7 +69,7 @@ def _session(ubm: Ubm, plain: bool, signal: NDArray[Any], rate: int, turn: int) 
     head, tail = np.split(signal, [int(len(signal) * _ENROLMENT_SHARE)])
     codecs, session = _PLAIN_CODECS if plain else _COMPACT_CODECS, _Session([], [])
     lap, place = divmod(turn, len(_ENROLMENT_SECONDS))
-    for compensate in (False, True) if Tag.CHANNELS in ubm.sections else (False,):
+    for compensate in (False, True) if ubm.compensates else (False,):
         evidence = Evidence(ubm, Method(compensate=compensate))
         try:
             evidence.listen([heard(head[: _ENROLMENT_SECONDS[place] * rate])])
@@ -80,7 +81,9 @@ def _session(ubm: Ubm, plain: bool, signal: NDArray[Any], rate: int, turn: int) 
         part = tail[start : start + next(lengths)]
         start += len(part)
         with suppress(TooLittleSpeechError):
-            session.tests.append(heard(part).read())
+            test = heard(part).read()
+            if len(test.frames) >= MIN_FRAMES:
+                session.tests.append(test)
     return session
 
 
@@ -93,9 +96,11 @@ def _sessions(ubm: Ubm, plain: bool, copies: int, seed: int, utterance: Utteranc
         return [_session(ubm, plain, one, rate, turn + at) for at, one in enumerate(signals)]
 
 
-def _llrs(ubm: Ubm, models: list[bytes], tests: Sequence[Block]) -> list[Floats]:
+def _compared(ubm: Ubm, models: list[bytes], tests: Sequence[Block]) -> list[Floats]:
+    """For each test, the rows of LLRs and of the two cosines."""
     scorer = Scorer(ubm, models, threads=1)
-    return [scorer.score_blocks([test]).llr for test in tests]
+    found = (scorer.score_blocks([test]) for test in tests)
+    return [np.vstack([scores.llr, scores.cosines]) for scores in found]
 
 
 def _nearest(
@@ -138,15 +143,30 @@ def outcomes(
     owners, order = np.array([speaker for speaker, _ in sessions]), np.arange(len(sessions))
     of_model = np.repeat(order, [len(one.models) for _, one in sessions])
     of_test = np.repeat(order, [len(one.tests) for _, one in sessions])
-    llrs = np.concatenate(list(workers.map(partial(_llrs, ubm, models), chunked(tests, 128), "calibrating")))
+    compared = workers.map(partial(_compared, ubm, models), chunked(tests, 128), "calibrating")
+    table = np.concatenate(list(compared))
+    llrs = table[:, 0]
     is_target = owners[of_test][:, None] == owners[of_model]
     # A test from the model's own session is too easy, and counts only if the speaker has no other.
     too_easy = (of_test[:, None] == of_model) & (np.bincount(owners)[owners[of_model]] > 1)
     share = _PLAIN_NEAREST_SHARE if plain else _NEAREST_SHARE
-    near = _nearest(llrs, owners[of_test], owners[of_model], len(numbers), share)
+    near = _nearest(
+        np.where(np.isnan(table[:, 2]), llrs, table[:, 2]),
+        owners[of_test],
+        owners[of_model],
+        len(numbers),
+        share,
+    )
     rows, columns = np.nonzero(np.where(is_target, ~too_easy, near))
-    lengths = np.array([len(frames) for frames, _ in tests])
-    trials = Outcomes.of(models, columns, llrs[rows, columns], lengths[rows], is_target[rows, columns])
+    lengths = np.array([len(test.frames) for test in tests])
+    trials = Outcomes.of(
+        models,
+        columns,
+        llrs[rows, columns],
+        table[rows, 1:, columns],
+        lengths[rows],
+        is_target[rows, columns],
+    )
     # An impostor who speaks into the same kind of microphone scores higher than one who does not.
     kind = np.unique(kinds, return_inverse=True)[1]
     tested, enrolled = kind[of_test[rows]], kind[of_model[columns]]

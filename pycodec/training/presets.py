@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from pycodec import native
 from pycodec.errors import require
 from pycodec.model.frontend import NORMALISATIONS, FrontEnd
 
@@ -10,15 +11,19 @@ MEL_WARP_HZ = 700
 
 @dataclass(frozen=True)
 class Preset:
-    """A `plain` system is a paper's: MAP with no compensation, and scores that stay raw."""
+    """A `plain` system is a paper's: MAP with no compensation, and scores that stay raw.
+
+    With `voiceprint_components`, audio gives a version 2 UBM of that size, on the bundled networks.
+    """
 
     frontend: FrontEnd
     components: int
     plain: bool
+    voiceprint_components: int | None = None
 
 
 PRESETS = {
-    "device": Preset(FrontEnd(), 256, plain=False),
+    "device": Preset(FrontEnd(), 256, plain=False, voiceprint_components=native.MOST_PRINT_COMPONENTS),
     "telephone2003": Preset(
         FrontEnd(8000, 300, 3300, MEL_WARP_HZ, 20, 24, 19, 19, prosody=False, rasta=True, normalise=0),
         2048,
@@ -43,6 +48,11 @@ def preset_named(
     """A preset, changed where an argument is given. Another rate scales the top of the band with it."""
     require(name in PRESETS, f"there is no preset {name!r}; choose from {', '.join(PRESETS)}")
     preset = PRESETS[name]
+    # The networks fix their front end, so any change to it asks for a cepstral one.
+    is_own_frontend = (frontend, normalise, rasta, detect) == (None,) * 4 and rate in (
+        None,
+        preset.frontend.rate,
+    )
     frontend = frontend or preset.frontend
     if rate is not None:
         frontend = replace(frontend, rate=rate, high_hz=frontend.high_hz * rate // frontend.rate)
@@ -54,5 +64,8 @@ def preset_named(
     if detect is not None:
         frontend = replace(frontend, detect=detect)
     if components is not None:
-        preset = replace(preset, components=components)
+        fits = preset.voiceprint_components and native.TOP <= components <= native.MOST_PRINT_COMPONENTS
+        preset = replace(preset, components=components, voiceprint_components=components if fits else None)
+    if not is_own_frontend:
+        preset = replace(preset, voiceprint_components=None)
     return replace(preset, frontend=frontend)

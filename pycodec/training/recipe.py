@@ -1,6 +1,6 @@
 """A corpus to a UBM with all its sections."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,11 +10,12 @@ from pycodec.format.sections import Tag
 from pycodec.model import shortlists
 from pycodec.model.frontend import seconds
 from pycodec.model.ubm import Ubm
+from pycodec.store.ubms import default_ubm
 from pycodec.support.files import scratch_file
 from pycodec.support.limits import check_shape
 from pycodec.support.workers import Workers
 from pycodec.training import extraction, held_out, mapping
-from pycodec.training.calibrating import recalibrated
+from pycodec.training.calibrating import Kind, recalibrated
 from pycodec.training.mixture import fit_mixture
 from pycodec.training.presets import Preset
 from pycodec.training.spool import Spool
@@ -22,17 +23,24 @@ from pycodec.training.voices import with_voice_sections
 
 MOST_COPIES = 16
 _SHORTLIST_FRAMES = 200_000
+# In nats. Held-out speakers are of the UBM's own corpus, and impostors score higher in any other.
+_MARGINS = {Kind.FUSED: 0.0, Kind.SHIFTS: 0.0, Kind.RAW: 0.0, Kind.NORMALISED: 0.0}
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`simulate` is how many simulated channels each recording is also heard through."""
+    """`simulate` is how many simulated channels each recording is also heard through.
+
+    `networks` replaces the bundled UBM's. Without `calibrate`, no speaker is held out.
+    """
 
     preset: Preset
     simulate: int = 0
     seed: int = 0
     checkpoint: Path | None = None
     feature_mapping: mapping.Channels | None = None
+    networks: Mapping[str, bytes] | None = None
+    calibrate: bool = True
 
     def __post_init__(self) -> None:
         check_shape(self.preset.components, 1)
@@ -54,24 +62,31 @@ class Trained:
 
 
 def train_on(utterances: Sequence[Utterance], plan: Plan, workers: Workers, complain: Complain) -> Trained:
-    preset, speakers = plan.preset, by_speaker(utterances)
+    preset = plan.preset
+    speakers = by_speaker(utterances)
     frontend = extraction.frontend_for(utterances, preset.frontend)
     if plan.simulate and not frontend:
         raise PycodecError("channels can be simulated only on audio, not on features")
-    spared = held_out.choose(speakers, plan.seed)
+    spared = held_out.choose(speakers, plan.seed) if plan.calibrate else set()
     heard = [utterance for utterance in utterances if utterance.speaker not in spared]
     channels = mapping.checked(plan.feature_mapping, heard)
-    extractor = extraction.survey(heard, frontend, workers)
+    if preset.voiceprint_components and frontend and not channels:
+        components = preset.voiceprint_components
+        extractor = extraction.learnt_extractor(plan.networks or default_ubm().sections)
+    else:
+        components = preset.components
+        extractor = extraction.survey(heard, frontend, workers)
     takes = extraction.extract(extractor.ubm, heard, plan.simulate, plan.seed, workers, complain)
     with (
         scratch_file() as file,
         workers.for_arithmetic() as adders,
         adders.for_arithmetic(here=True) as threads,
     ):
-        spool, units = Spool(file, extractor.ubm.dimensions), extractor.ubm.units
+        spool = Spool(file, extractor.ubm.dimensions)
+        units = extractor.ubm.units
         for utterance, frames in takes:
             spool.append(utterance.speaker, utterance.name, frames)
-        gmm, likelihood = fit_mixture(spool, units, preset.components, plan.seed, adders, plan.checkpoint)
+        gmm, likelihood = fit_mixture(spool, units, components, plan.seed, adders, plan.checkpoint)
         ubm = extractor.around(gmm)
         if channels:
             ubm = mapping.add_mapping(ubm, spool, channels, plan.seed, adders)
@@ -86,5 +101,5 @@ def train_on(utterances: Sequence[Utterance], plan: Plan, workers: Workers, comp
     trials = held_out.outcomes(ubm, kept, preset.plain, plan.simulate, plan.seed, workers, complain)
     calibrated = trials is not None and trials.suffice()
     if trials and calibrated:
-        ubm = recalibrated(ubm, trials, keep_raw=preset.plain)
+        ubm = recalibrated(ubm, trials, keep_raw=preset.plain, margins=None if preset.plain else _MARGINS)
     return Trained(ubm, len(speakers), len(spared) * calibrated, seconds(spool.frames), likelihood)

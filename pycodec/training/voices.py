@@ -5,9 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from pycodec import native
 from pycodec.corpus.listing import by_speaker
 from pycodec.format.sections import Tag
-from pycodec.model import adaptation, compensation, priors
+from pycodec.model import adaptation, compensation, directions, priors
 from pycodec.model.compensation import Supervectors
 from pycodec.model.gmm import Floats
 from pycodec.model.ubm import Ubm
@@ -17,8 +18,10 @@ from pycodec.support.sampling import spread
 from pycodec.support.workers import Workers
 from pycodec.training.spool import Spool, Take
 
-_MOST_VALUES, _TAKES_A_SPEAKER = 50_000_000, 16
-_FEWEST_FRAMES, _MOST_FRAMES = 150, 12_000
+_MOST_VALUES = 50_000_000
+_TAKES_A_SPEAKER = 16
+_FEWEST_FRAMES = 150
+_MOST_FRAMES = 12_000
 
 
 def _takes_by_speaker(spool: Spool, most: int) -> Sequence[Sequence[Take]]:
@@ -32,6 +35,16 @@ def _supervectors(ubm: Ubm, relevance: float, takes: list[IntegerFrames]) -> Sup
     return np.array([compensation.supervector(ubm, one) for one in shifts])
 
 
+def _voiceprint_shifts(ubm: Ubm, takes: list[IntegerFrames]) -> Supervectors:
+    """As the core finds them, in units of z."""
+    rows = []
+    for frames in takes:
+        statistics = native.VoiceStatistics(ubm.core)
+        statistics.add(frames, ubm.core.select(frames), None)
+        rows.append(statistics.shifts_q11.ravel() / np.float32(2048))
+    return np.array(rows)
+
+
 def with_voice_sections(ubm: Ubm, spool: Spool, plain: bool, workers: Workers, threads: Workers) -> Ubm:
     """`threads` are in this process, for work that is too large to send."""
     size = ubm.means.size
@@ -43,6 +56,8 @@ def with_voice_sections(ubm: Ubm, spool: Spool, plain: bool, workers: Workers, t
         return [spool.take(take, _MOST_FRAMES) for take in takes]
 
     work = partial(_supervectors, ubm, adaptation.RELEVANCE if plain else compensation.RELEVANCE)
+    if ubm.makes_voiceprints:
+        work = partial(_voiceprint_shifts, ubm)
     with scratch_file() as shelf:
         for rows in workers.map(work, groups, "speakers", prepare=frames_of):
             shelf.write(rows.data)
@@ -54,6 +69,10 @@ def with_voice_sections(ubm: Ubm, spool: Spool, plain: bool, workers: Workers, t
                 for takes in groups
             )
 
+        if ubm.makes_voiceprints:
+            ubm = ubm.with_section(Tag.COMPENSATION, directions.fitted_section(size, speakers))
+            # Only plain models take the compact codec here, and they are rare.
+            return ubm.with_section(Tag.PRIORS, priors.derived_priors(ubm))
         if not plain and (section := compensation.fitted_section(ubm, speakers)):
             ubm = ubm.with_section(Tag.CHANNELS, section)
 

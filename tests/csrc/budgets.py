@@ -1,5 +1,7 @@
 """Exact counts and sizes on emulated devices, for the tests and for bench/device_counts.py."""
 
+import math
+
 import numpy as np
 
 import pycodec
@@ -12,40 +14,53 @@ from tests.csrc.targets import CSRC, installed, job
 
 KB = 1024
 BUDGETS = {
-    "cortex-m4": {"frontend": 17_000, "speech": 30_000, "code": 24 * KB, "flash": 96 * KB, "ram": 8 * KB},
-    "cortex-m0": {"frontend": 85_000, "speech": 125_000, "code": 24 * KB, "flash": 96 * KB, "ram": 8 * KB},
+    ("cortex-m4", "full"): {"speech": 80_000, "flash": 224 * KB, "ram": 24 * KB},
+    ("cortex-m0", "full"): {"speech": 300_000, "flash": 224 * KB, "ram": 24 * KB},
+    ("cortex-m4", "small"): {"speech": 25_000, "flash": 96 * KB, "ram": 12 * KB},
+    ("cortex-m0", "small"): {"speech": 90_000, "flash": 96 * KB, "ram": 12 * KB},
 }
+SPEAKERS = 16
 CARD_RAM = KB
-SPEAKER_HALF = ("file", "ubm", "settings", "gaussian", "lloyd", "score", "decide")
+SPEAKER_HALF = (
+    *("file", "ubm", "settings", "gaussian", "lloyd", "score", "decide"),
+    *("arithmetic", "voiceprint_file"),
+)
 _SECTOR = KB
 _CALIBRATION_NOPS = 100
 
 
-def measure(name, folder, ubm):
-    """Instructions are means over the speech frames. `code` is every function of the library."""
-    target, speaker = installed(name), pycodec.enroll(ENROLMENT, ubm, size=512)
-    objects = target.compile_core(folder)
-    program = target.link(
-        "count", objects, f"-DCOMPONENTS={ubm.components}", f"-DDIMENSIONS={ubm.dimensions}"
-    )
+def _code_bytes(target, objects, folder):
+    """Every function of the library. A partial link adds the compiler's helpers."""
+    every_function = [f"-u{name}" for name in target.symbols(objects, "--defined-only")]
+    partial = "-r", "-nostdlib", "-Wl,--gc-sections", *every_function
+    target.gcc(*partial, *objects, "-lgcc", "-o", "library.o", folder=folder)
+    return target.sizes(folder / "library.o")[0]
+
+
+def measure(name, build, folder, ubm):
+    """Instructions are means for 10 ms, with 16 speakers open; with one for a version 1 UBM."""
+    target = installed(name)
+    speaker = pycodec.enroll(ENROLMENT, ubm, size=512)
+    count = SPEAKERS if ubm.makes_voiceprints else 1
+    workspace = 0 if ubm.makes_voiceprints else native.workspace_bytes(*ubm.means.shape, 512)
+    if build == "small":
+        ubm = ubm.without_voice_network()
+    size = f"-DGMMC_SMALL={int(build == 'small')}"
+    objects = target.compile_core(folder, size)
+    program = target.link("count", objects, size, f"-DSPEAKERS={count}", f"-DWORKSPACE={workspace}")
     parts = ubm.device_bytes(), pcm_of(TEST).astype("<i2").tobytes(), speaker
     values = target.run(program, parts, "-icount", "shift=8,sleep=off")
     # The counter is only believed if it counts a known run, and the run only if it gave the host's score.
     assert 0 <= values["hundred"][0] - _CALIBRATION_NOPS <= 4
     assert values["score"] == [round(pycodec.verify(speaker, TEST, ubm).score * native.Q16) % 2**32]
     figures = {key: round(np.mean(each)) for key, each in values.items()}
-    # A partial link adds the compiler's helpers.
-    every_function = [f"-u{name}" for name in target.symbols(objects, "--defined-only")]
-    partial = "-r", "-nostdlib", "-Wl,--gc-sections", *every_function
-    target.gcc(*partial, *objects, "-lgcc", "-o", "library.o", folder=folder)
-    code = target.sizes(folder / "library.o")[0]
+    code = _code_bytes(target, objects, folder)
     image = Image.plan(ubm, {f"speaker {number}": speaker for number in range(10)}, sector=_SECTOR)
     return figures | {
         "worst": max(values["speech"]),
-        "frames": len(values["speech"]),
         "code": code,
-        "flash": -(-code // _SECTOR) * _SECTOR + image.size,
-        "ram": figures["state"] + figures["workspace"] + figures["stack"],
+        "flash": math.ceil(code / _SECTOR) * _SECTOR + image.size,
+        "ram": figures["state"] + figures["stack"],
     }
 
 

@@ -1,5 +1,5 @@
 /* Counts a Cortex-M's instructions for each 10 ms of samples, and finds the stack's high-water mark.
- * Parts: UBM, PCM, one compact speaker. */
+ * Parts: UBM, PCM, a speaker file, which is opened SPEAKERS times. WORKSPACE is the bytes that each needs. */
 #include "job.h"
 
 #define HOP 80
@@ -7,13 +7,13 @@
 #define SYSTICK ((volatile uint32_t *)0xe000e010)
 enum { CONTROL, RELOAD, CURRENT };
 
-/* Everything that an application must hold for one speaker. Its own samples may come one at a time. */
+/* Everything that an application must hold. Its own samples may come one at a time. */
 static struct {
     gmmc_image image;
-    gmmc_speaker speaker;
+    gmmc_speaker speakers[SPEAKERS];
     gmmc_verifier verifier;
-    gmmc_tally tally;
-    uint32_t workspace[GMMC_WORKSPACE_BYTES(COMPONENTS, DIMENSIONS, 512) / 4];
+    gmmc_tally tallies[SPEAKERS];
+    uint32_t workspace[WORKSPACE / 4 + 1];
 } app;
 
 static int16_t chunk[HOP];
@@ -33,49 +33,41 @@ static inline uint32_t stop(void)
     return (ticks * 125 + SYSTICK_MHZ * 16) / (SYSTICK_MHZ * 32);
 }
 
+static uint32_t feed(const uint8_t *samples)
+{
+    load_halves(chunk, samples, HOP);
+    start();
+    gmmc_verifier_feed(&app.verifier, chunk, HOP);
+    return stop();
+}
+
 static __attribute__((noinline)) int count_verifier(part background, part pcm, part file)
 {
     __asm__ volatile("mov %0, sp" : "=r"(callers_stack));
     REQUIRE(gmmc_ubm_open(&app.image.ubm, background.bytes, background.size));
-    start();
-    REQUIRE(gmmc_speaker_open(&app.speaker, &app.image.ubm, file.bytes, file.size, NULL, app.workspace,
-                              sizeof app.workspace));
-    print("open", stop());
-    REQUIRE(gmmc_verifier_start(&app.verifier, &app.image.ubm, &app.speaker, &app.tally, 1));
-    for (size_t at = 0; at + 2 * HOP <= pcm.size; at += 2 * HOP) {
-        uint32_t before = app.tally.frames;
-        load_halves(chunk, pcm.bytes + at, HOP);
+    for (int at = 0; at < SPEAKERS; at++) {
         start();
-        gmmc_verifier_feed(&app.verifier, chunk, HOP);
-        uint32_t spent = stop();
-        print(app.tally.frames > before ? "speech" : "pause", spent);
+        REQUIRE(gmmc_speaker_open(&app.speakers[at], &app.image.ubm, file.bytes, file.size, NULL,
+                                  app.workspace, WORKSPACE));
+        print("open", stop());
     }
+    REQUIRE(gmmc_verifier_start(&app.verifier, &app.image.ubm, app.speakers, app.tallies, SPEAKERS));
+    /* The networks step every 20 ms, so hops are counted in pairs. Pairs that are half speech are left out.
+     */
+    size_t at = 0;
+    for (; at + 4 * HOP <= pcm.size; at += 4 * HOP) {
+        uint32_t before = app.verifier.frontend.speech;
+        uint32_t spent = feed(pcm.bytes + at) + feed(pcm.bytes + at + 2 * HOP);
+        uint32_t frames = app.verifier.frontend.speech - before;
+        if (frames != 1)
+            print(frames ? "speech" : "pause", spent / 2);
+    }
+    if (at + 2 * HOP <= pcm.size)
+        feed(pcm.bytes + at);
     gmmc_decision decision;
     REQUIRE(gmmc_verifier_decide(&app.verifier, 100, &decision));
     print("score", (uint32_t)decision.score_q16);
     return 0;
-}
-
-static __attribute__((noinline)) void count_stages(part pcm)
-{
-    gmmc_frontend_start(&app.verifier.frontend, &app.image.ubm);
-    for (size_t at = 0; at + 2 * HOP <= pcm.size; at += 2 * HOP) {
-        __attribute__((aligned(4))) int16_t frame[GMMC_MAX_DIMENSIONS];
-        const int16_t *samples = chunk;
-        size_t left = HOP;
-        gmmc_selection selection;
-        load_halves(chunk, pcm.bytes + at, HOP);
-        start();
-        if (!gmmc_frontend_next(&app.verifier.frontend, &samples, &left, frame))
-            continue;
-        print("frontend", stop());
-        start();
-        gmmc_select(&app.image.ubm, frame, &selection);
-        print("selection", stop());
-        start();
-        gmmc_tally_add(&app.tally, &app.speaker, frame, &selection);
-        print("speaker", stop());
-    }
 }
 
 int main(void)
@@ -96,8 +88,6 @@ int main(void)
     while (*deepest == PAINT)
         deepest++;
     print("stack", callers_stack - (uintptr_t)deepest);
-    print("state", sizeof app - sizeof app.workspace);
-    print("workspace", sizeof app.workspace);
-    count_stages(pcm);
+    print("state", sizeof app);
     return 0;
 }

@@ -1,0 +1,158 @@
+"""Voiceprints: gathering the statistics for one, writing it as a file, and comparing it with many."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pycodec._gmmc import ffi, lib
+from pycodec.errors import naming
+from pycodec.native.arrays import (
+    Q16,
+    TOP,
+    IntegerFrames,
+    Pool,
+    Selections,
+    empty_pool,
+    frames_pointer,
+    pointer,
+)
+from pycodec.native.dispatch import current_kernel
+from pycodec.native.status import check
+from pycodec.native.ubm import CoreUbm
+
+PRINT_COLUMNS: int = lib.GMMC_PRINT_COLUMNS
+MOST_PRINT_COMPONENTS: int = lib.GMMC_PRINT_ROWS
+VECTOR: int = lib.GMMC_VECTOR
+# The core divides by a pool's weight, which must stay under 2^31. This is a day of speech.
+_FULL_POOL = 1 << 30
+_MOST_RELEVANCE = 1 << 16
+
+
+class Voiceprint:
+    """`shifts_q6` is [M, D]. `vector` is the voice network's, or empty without one."""
+
+    def __init__(self, ubm: CoreUbm, view: Any) -> None:
+        self._ubm = ubm
+        self.view = view
+
+    @classmethod
+    def of(cls, ubm: CoreUbm, shifts_q6: NDArray[np.int8], vector: bytes, frames: int) -> "Voiceprint":
+        if shifts_q6.shape != (ubm.components, PRINT_COLUMNS) or len(vector) not in (0, VECTOR):
+            raise TypeError("expected a shift for each mean, and a whole vector or none")
+        view = ffi.new("gmmc_voiceprint *", {"frames": min(frames, 2**31 - 1), "has_vector": bool(vector)})
+        ffi.memmove(view.shifts_q6, shifts_q6.astype(np.int8).tobytes(), shifts_q6.size)
+        ffi.memmove(view.vector, vector, len(vector))
+        lib.gmmc_voiceprint_measure(view, ubm.view)
+        return cls(ubm, view)
+
+    @property
+    def shifts_q6(self) -> NDArray[np.int8]:
+        values = ffi.buffer(self.view.shifts_q6, self._ubm.components * PRINT_COLUMNS)
+        return np.frombuffer(bytes(values), np.int8).reshape(-1, PRINT_COLUMNS)
+
+    @property
+    def vector(self) -> bytes:
+        return bytes(ffi.buffer(self.view.vector)) if self.view.has_vector else b""
+
+    def plan(self, size: int) -> tuple[int, int]:
+        """The bits a value, and the number of Gaussians, that make the best file of at most `size` bytes."""
+        bits = ffi.new("uint32_t *")
+        rows = ffi.new("uint32_t *")
+        lib.gmmc_print_plan(self._ubm.view, min(size, 2**31), self.view.has_vector, bits, rows)
+        return bits[0], rows[0]
+
+    def file(self, bits: int, rows: int) -> bytes:
+        if not 1 <= bits <= 8:
+            raise TypeError("expected 1 to 8 bits")
+        rows = min(rows, self._ubm.components)
+        file = ffi.new("uint8_t[]", lib.gmmc_print_bytes(self._ubm.view, bits, rows, self.view.has_vector))
+        return bytes(ffi.buffer(file, lib.gmmc_print_encode(self.view, self._ubm.view, bits, rows, file)))
+
+
+class VoiceStatistics:
+    """What one person's speech has added up to. `relevance` replaces the UBM's factor for MAP."""
+
+    def __init__(self, ubm: CoreUbm, relevance: float | None = None) -> None:
+        if not ubm.view.bands:
+            raise TypeError("expected a UBM that makes voiceprints")
+        self._ubm = ubm
+        self._view = ffi.new("gmmc_statistics *")
+        self._pool = empty_pool()
+        lib.gmmc_statistics_start(self._view, ubm.view)
+        if relevance is not None:
+            self._view.relevance_q8 = round(256 * min(max(relevance, 1), _MOST_RELEVANCE))
+
+    def copy(self) -> "VoiceStatistics":
+        twin = VoiceStatistics(self._ubm)
+        twin._view[0] = self._view[0]
+        twin._pool += self._pool
+        return twin
+
+    def add(self, frames: IntegerFrames, chosen: Selections, pool: Pool | None) -> None:
+        if len(chosen) and chosen.max() >= self._ubm.components:
+            raise TypeError("the selection is for another UBM")
+        selections = pointer("gmmc_selection", chosen, np.uint16, (len(frames), TOP))
+        source = frames_pointer(frames, PRINT_COLUMNS)
+        lib.gmmc_statistics_batch(self._view, self._ubm.view, source, selections, len(frames))
+        if pool is not None and self._pool[0] + pool[0] < _FULL_POOL:
+            self._pool += pool
+
+    @property
+    def shifts_q11(self) -> NDArray[np.int16]:
+        """[M, D], before compensation."""
+        values = np.frombuffer(ffi.buffer(self._view.shifts_q11), np.int16)
+        return values.reshape(-1, PRINT_COLUMNS)[: self._ubm.components].copy()
+
+    def voiceprint(self) -> Voiceprint:
+        view = ffi.new("gmmc_voiceprint *")
+        lib.gmmc_voiceprint_make(
+            view, self._ubm.view, self._view, pointer("gmmc_pool", self._pool, np.uint64)
+        )
+        return Voiceprint(self._ubm, view)
+
+
+@dataclass(frozen=True)
+class Likenesses:
+    """One column a speaker. `cosines` has a row for the shifts, and one for the vectors, NaN without both."""
+
+    llr: NDArray[np.float64]
+    score: NDArray[np.float64]
+    cosines: NDArray[np.float64]
+
+
+class Gallery:
+    """Voiceprint files, expanded for comparing. `names` label them in errors."""
+
+    def __init__(self, ubm: CoreUbm, files: Sequence[bytes], names: Sequence[object]) -> None:
+        self._ubm = ubm
+        self._count = len(files)
+        self._arrays = {
+            "shifts": ffi.new("int8_t[]", len(files) * ubm.components * ubm.dimensions),
+            "vectors": ffi.new("int8_t[]", len(files) * VECTOR),
+            "entries": ffi.new("gmmc_gallery_entry[]", len(files)),
+        }
+        self._view = ffi.new("gmmc_gallery *", {"count": len(files), **self._arrays})
+        starts = pointer("uint64_t", np.cumsum([0, *map(len, files)], dtype=np.uint64), np.uint64)
+        failed = ffi.new("size_t *")
+        status = lib.gmmc_gallery_fill(self._view, ubm.view, b"".join(files), starts, failed)
+        if status != lib.GMMC_OK:
+            with naming(names[failed[0]]):
+                check(status, "speaker")
+        self.nbytes = sum(ffi.sizeof(array) for array in self._arrays.values())
+
+    def compare(self, voiceprint: Voiceprint) -> Likenesses:
+        found = np.empty((self._count, 4), np.int32)
+        scores = np.empty(self._count, np.int32)
+        outputs = pointer("gmmc_likeness", found, np.int32), pointer("int32_t", scores, np.int32)
+        lib.gmmc_gallery_score(current_kernel(), self._view, self._ubm.view, voiceprint.view, *outputs)
+        of_shifts, of_vectors, llr, has_vector = found.T / Q16
+        return Likenesses(llr, scores / Q16, np.stack([of_shifts, np.where(has_vector, of_vectors, np.nan)]))
+
+
+def vector_of(ubm: CoreUbm, data: bytes) -> bytes:
+    """The voice network's vector in a voiceprint file, or nothing."""
+    vector = bytes(ffi.buffer(Gallery(ubm, [data], ["speaker"])._arrays["vectors"]))
+    return vector if any(vector) else b""

@@ -1,0 +1,78 @@
+"""Trains the gate to say which frames are speech."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from pycodec.model.bands import GATE_LAG, RATE
+from pycodec.training.networks import rooms
+from pycodec.training.networks.fitting import fit
+from pycodec.training.networks.layers import Gate
+from pycodec.training.networks.pool import SPEEDS, TRUE_SPEED, LogBands, Pool, log_bands
+from pycodec.training.networks.sounds import sound
+
+_PIECES = 384
+_FRAMES = 112
+_MADE_UP_SOUNDS = 4000
+# Frames this near to speech may go either way.
+_DOUBTFUL_FRAMES = 4
+_LEARNING_RATE = 0.006
+
+
+class _Scenes:
+    """Speech with other sounds before and after it, over noise."""
+
+    def __init__(self, pool: Pool, noises: Sequence[LogBands]) -> None:
+        self.surroundings = rooms.Surroundings(pool, noises)
+        made_up = [log_bands(sound(seed), RATE)[:, TRUE_SPEED, None] for seed in range(_MADE_UP_SOUNDS)]
+        backwards = [np.flip(logs, 0) for logs in noises]
+        self._sounds = rooms.joined([*made_up, *noises, *backwards])
+        self._logs = torch.as_tensor(pool.logs)
+        self._loud = torch.as_tensor(pool.loud)
+        self._firsts = torch.tensor([talker.starts[0] for talker in pool.talkers])
+        self._ends = torch.tensor([talker.starts[-1] for talker in pool.talkers])
+
+    def _speech(self) -> tuple[Tensor, Tensor]:
+        """Powers, and which frames are loud. Talkers are drawn evenly, so that short words are common."""
+        talkers = torch.randint(len(self._firsts), (_PIECES, 1))
+        room = (self._ends[talkers] - self._firsts[talkers] - _FRAMES).clamp(min=0)
+        starts = self._firsts[talkers] + (torch.rand(_PIECES, 1) * room).long()
+        rows = (starts + torch.arange(_FRAMES)) % len(self._loud)
+        powers = torch.exp2(self._logs[rows, torch.randint(len(SPEEDS), (_PIECES, 1))].float())
+        return powers / self.surroundings.level(powers), self._loud[rows]
+
+    def batch(self) -> tuple[Tensor, Tensor]:
+        """The frames, and those in which speech is audible."""
+        around = self.surroundings
+        speech, loud = self._speech()
+        times = torch.arange(_FRAMES)[:, None]
+        start = rooms.uniform(_PIECES, -_FRAMES, 0.5 * _FRAMES)
+        talking = (times > start) & (times < start + rooms.uniform(_PIECES, 40, 4 * _FRAMES))
+        talking &= rooms.sometimes(_PIECES, 0.65)
+        others = rooms.cut(self._sounds, _PIECES, _FRAMES)
+        strengths = rooms.decibels(_PIECES, -15, 15) * rooms.sometimes(_PIECES, 0.85)
+        sounds = torch.where(talking, speech, others / around.level(others) * strengths)
+        noise = around.noise(_PIECES, _FRAMES) * rooms.decibels(_PIECES, -55, -3)
+        audible = loud & talking[..., 0] & (around.loudness(speech) > 0.7 * around.loudness(noise))
+        return rooms.heard(around.mixed(sounds, noise) * around.microphones(_PIECES)), audible.float()
+
+
+def train(pool: Pool, noises: Sequence[LogBands], steps: int, checkpoint: Path) -> Gate:
+    torch.manual_seed(0)
+    scenes = _Scenes(pool, noises)
+    network = Gate()
+    network.typical = scenes.surroundings.typical
+
+    def batch_loss() -> Tensor:
+        frames, audible = scenes.batch()
+        labels = functional.max_pool1d(audible, 2)[:, :-GATE_LAG]
+        near = functional.max_pool1d(audible, 2 + 2 * _DOUBTFUL_FRAMES, 2, _DOUBTFUL_FRAMES)[:, :-GATE_LAG]
+        odds = network(frames)[:, GATE_LAG:]
+        return functional.binary_cross_entropy_with_logits(odds, labels, weight=labels + 1 - near)
+
+    fit(network, batch_loss, steps, _LEARNING_RATE, checkpoint)
+    return network
