@@ -15,7 +15,8 @@ FEWEST_TARGETS = 10
 FEWEST_IMPOSTORS = 100
 _RATES = 0.5 ** np.arange(layouts.THRESHOLD_STEPS)
 # Every fitted score is put on this scale, so one threshold serves every kind of speaker and every UBM.
-STANDARD_THRESHOLDS = np.log(1 / (8 * _RATES))
+# It follows a likelihood ratio's quantiles to 0.1%, and from there rises as fast as they ever can.
+STANDARD_THRESHOLDS = np.interp(-np.log2(_RATES), [0, 7, 10, 32], [0, 2.65, 4.2, 4.2 + 22 * np.log(2)])
 _NORMAL_TAIL = np.array([-NormalDist().inv_cdf(min(rate, 0.75)) for rate in _RATES])
 _IDENTITY = np.eye(layouts.CALIBRATION_TERMS)[0]
 _TRUSTED_ERRORS = 30

@@ -70,50 +70,51 @@ def hear_set(ubm: Ubm, folder: Path, workers: Workers) -> HeardSet:
 
 
 def _compared(ubm: Ubm, files: list[bytes], tests: list[Block]) -> Floats:
-    """[tests, 3, files]: LLRs and cosines."""
+    """[tests, 4, files]: LLRs, scores and the two cosines."""
     scorer = Scorer(ubm, files, threads=1)
     found = (scorer.score_blocks([test]) for test in tests)
-    return np.array([np.vstack([scores.llr, scores.cosines]) for scores in found])
+    return np.array([np.vstack([scores.llr, scores.score, scores.cosines]) for scores in found])
 
 
 def _frame_by_frame(ubm: Ubm, files: list[bytes], tests: list[Block]) -> Floats:
     """As a card scores any speaker, when it is sent frames."""
     roster = native.Roster(ubm.core, files, range(len(files)))
-    table = np.full((len(tests), 3, len(files)), np.nan)
+    table = np.full((len(tests), 4, len(files)), np.nan)
     for rows, test in zip(table, tests, strict=True):
         totals = np.zeros(len(files), np.int64)
         roster.add(totals, test.frames, test.chosen, None)
-        rows[0] = roster.results(totals, len(test.frames))[0]
+        rows[:2] = roster.results(totals, len(test.frames))
     return table
 
 
-def outcomes(heard: HeardSet, setting: int, by_frames: bool) -> Outcomes:
-    """The trials that can be scored with each model's file at `setting`."""
+def tried(heard: HeardSet, setting: int, by_frames: bool) -> tuple[Floats, Outcomes | None]:
+    """With each model's file at `setting`: every trial's score, NaN if refused; and the others' outcomes."""
     least = native.MIN_FRAMES if by_frames else 0
     files = {at: each[setting] for at, each in enumerate(heard.files) if setting < len(each)}
     tests = {at: test for at, test in enumerate(heard.tests) if test and len(test.frames) >= least}
     trials = heard.trials
+    scores = np.full(len(trials), np.nan)
     kept = np.isin(trials.model_index, list(files)) & np.isin(trials.segment_index, list(tests))
+    if not kept.any():
+        return scores, None
     columns = np.searchsorted(list(files), trials.model_index[kept])
     rows = np.searchsorted(list(tests), trials.segment_index[kept])
     table = (_frame_by_frame if by_frames else _compared)(heard.ubm, [*files.values()], [*tests.values()])
+    found = table[rows, :, columns]
+    scores[kept] = found[:, 1]
     frames = np.array([len(test.frames) for test in tests.values()])[rows]
-    llrs = table[rows, 0, columns]
-    return Outcomes.of(
-        [*files.values()], columns, llrs, table[rows, 1:, columns], frames, trials.labels[kept]
-    )
+    labels = trials.labels[kept]
+    return scores, Outcomes.of([*files.values()], columns, found[:, 0], found[:, 2:], frames, labels)
 
 
-def every_outcome(sets: Sequence[HeardSet]) -> Outcomes:
-    """Each set, at each size, is a condition that the thresholds must hold for."""
-    parts = []
-    for heard in sets:
-        if heard.ubm.makes_voiceprints:
-            parts += [outcomes(heard, setting, by_frames=False) for setting in range(len(SIZES))]
-        if sum(bool(test and len(test.frames) >= native.MIN_FRAMES) for test in heard.tests) > 1:
-            parts += [outcomes(heard, setting, by_frames=True) for setting in range(2 * len(SIZES))]
-    return Outcomes.joined([replace(part, conditions=part.conditions + at) for at, part in enumerate(parts)])
+def conditions(heard: HeardSet) -> list[Outcomes]:
+    """Each way of scoring, at each size, is a condition that the thresholds must hold for."""
+    ways = [(setting, True) for setting in range(2 * len(SIZES))]
+    if heard.ubm.makes_voiceprints:
+        ways += [(setting, False) for setting in range(len(SIZES))]
+    return [outcomes for way in ways if (outcomes := tried(heard, *way)[1])]
 
 
-def calibrated(ubm: Ubm, sets: Sequence[HeardSet]) -> Ubm:
-    return recalibrated(ubm, every_outcome(sets))
+def calibrated(ubm: Ubm, parts: Sequence[Outcomes]) -> Ubm:
+    numbered = [replace(part, conditions=part.conditions + at) for at, part in enumerate(parts)]
+    return recalibrated(ubm, Outcomes.joined(numbered))

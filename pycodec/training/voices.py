@@ -22,10 +22,13 @@ _MOST_VALUES = 50_000_000
 _TAKES_A_SPEAKER = 16
 _FEWEST_FRAMES = 150
 _MOST_FRAMES = 12_000
+# Short takes differ more by their words than by their channels, so long ones are better where they abound.
+_LONG_FRAMES = 1000
+_ENOUGH_LONG_TAKES = 400
 
 
-def _takes_by_speaker(spool: Spool, most: int) -> Sequence[Sequence[Take]]:
-    speakers = by_speaker(take for take in spool.takes if take.count >= _FEWEST_FRAMES)
+def _takes_by_speaker(spool: Spool, most: int, fewest_frames: int) -> Sequence[Sequence[Take]]:
+    speakers = by_speaker(take for take in spool.takes if take.count >= fewest_frames)
     groups = [spread(takes, _TAKES_A_SPEAKER) for takes in speakers.values()]
     return spread(groups, max(1, len(groups) * most // max(1, sum(map(len, groups)))))
 
@@ -48,7 +51,10 @@ def _voiceprint_shifts(ubm: Ubm, takes: list[IntegerFrames]) -> Supervectors:
 def with_voice_sections(ubm: Ubm, spool: Spool, plain: bool, workers: Workers, threads: Workers) -> Ubm:
     """`threads` are in this process, for work that is too large to send."""
     size = ubm.means.size
-    groups = _takes_by_speaker(spool, max(4 * priors.FEWEST_MODELS, _MOST_VALUES // size))
+    most = max(4 * priors.FEWEST_MODELS, _MOST_VALUES // size)
+    groups = _takes_by_speaker(spool, most, _LONG_FRAMES)
+    if not ubm.makes_voiceprints or sum(map(len, groups)) < _ENOUGH_LONG_TAKES:
+        groups = _takes_by_speaker(spool, most, _FEWEST_FRAMES)
     if sum(map(len, groups)) < priors.FEWEST_MODELS:
         return ubm.with_section(Tag.PRIORS, priors.derived_priors(ubm))
 

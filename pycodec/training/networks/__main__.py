@@ -17,6 +17,7 @@ from pycodec.support.workers import open_workers
 from pycodec.training import trial_sets
 from pycodec.training.networks import export, gate, voice
 from pycodec.training.networks.pool import open_pool, read_bands
+from pycodec.training.networks.whitening import sample_vectors, whitening
 from pycodec.training.presets import PRESETS
 from pycodec.training.recipe import Plan, train_on
 
@@ -45,11 +46,12 @@ def _train(args: argparse.Namespace) -> None:
         with torch.device(args.device):
             finder = gate.train(pool, noises, args.gate_steps, args.work / "gate.pt")
             network = voice.train(pool, noises, args.voice_steps, args.work / "voice.pt")
-            networks = export.sections(finder, network, *voice.whitening(network, pool, noises))
+            networks = export.sections(finder, network, *whitening(sample_vectors(network, pool)))
         plan = Plan(PRESETS["device"], simulate=1, networks=networks, calibrate=False)
         ubm = train_on(utterances, plan, workers, lambda error: print(error, file=sys.stderr)).ubm
         sets = [trial_sets.hear_set(ubm, folder, workers) for folder in args.calibrate_on]
-    write_atomically(args.output, trial_sets.calibrated(ubm, sets).data)
+    conditions = [part for heard in sets for part in trial_sets.conditions(heard)]
+    write_atomically(args.output, trial_sets.calibrated(ubm, conditions).data)
 
 
 if __name__ == "__main__":
