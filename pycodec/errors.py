@@ -70,6 +70,10 @@ class TooLittleSpeechError(AudioError):
     """A recording holds too little speech to enrol or score."""
 
 
+class OtherVoiceError(AudioError):
+    """Speech does not pass as the speaker that it would be added to."""
+
+
 # What one bad file in a batch raises, and the function that is told of it while the rest are finished.
 Failure = PycodecError | OSError
 Complain = Callable[[Failure], None]

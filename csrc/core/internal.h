@@ -41,6 +41,9 @@ void gmmc_print_plan(const gmmc_ubm *ubm, size_t size, int has_vector, uint32_t 
 /* Writes at most gmmc_print_bytes, and returns how many. `bits` is from 1 to 8. */
 uint32_t gmmc_print_encode(const gmmc_voiceprint *print, const gmmc_ubm *ubm, uint32_t bits, uint32_t rows,
                            uint8_t *file);
+/* Replaces `print` with the mean of itself and the stored speaker, weighted by their frames. It first has to
+ * pass as that speaker at one false accept in `one_in`, or nothing changes. */
+gmmc_status gmmc_print_merge(gmmc_voiceprint *print, const gmmc_speaker *stored, uint32_t one_in);
 
 /* `bytes` and `size` are a checked speaker file, of any codec. */
 void gmmc_quality_terms(const uint8_t *bytes, uint32_t size, uint32_t frames, int32_t *terms_q16);
@@ -74,6 +77,8 @@ void gmmc_lengths_of(gmmc_lengths *lengths, uint32_t of_shifts, uint32_t of_vect
 
 /* Checks a voiceprint file, once the speaker views its bytes and its UBM. */
 gmmc_status gmmc_print_view(gmmc_speaker *speaker);
+/* The frames of speech behind a file, to within 5%. */
+uint32_t gmmc_print_frames(const gmmc_speaker *speaker);
 /* Reads a Gaussian's levels, or after those a row's worth of the vector, and steps *indices past them.
  * Returns 0 if the file leaves that row out. */
 int gmmc_print_row(const gmmc_speaker *speaker, uint32_t row, const uint8_t **indices, int8_t *levels);

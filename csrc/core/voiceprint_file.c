@@ -51,6 +51,14 @@ static int print_mean_shift(const gmmc_speaker *speaker, uint16_t index, int16_t
     return (int)magnitudes;
 }
 
+GMMC_COLD uint32_t gmmc_print_frames(const gmmc_speaker *speaker)
+{
+    /* The file holds eighths of an octave. */
+    int32_t eighths = lane_min(load_u8(speaker->bytes + SPEAKER_SPEECH), 30 * 8);
+    uint32_t fraction_q16 = (uint32_t)exp2_minus_q16((8 - eighths % 8) * 512);
+    return (uint32_t)((((uint64_t)fraction_q16 << (eighths / 8 + 1)) + 32768) >> 16);
+}
+
 void gmmc_lengths_of(gmmc_lengths *lengths, uint32_t of_shifts, uint32_t of_vector)
 {
     lengths->energy = of_shifts;

@@ -111,7 +111,11 @@ typedef enum {
     GMMC_FLASH_FAILED,
     GMMC_STALE,         /* a handle from before its image changed, or a speaker that did not open */
     GMMC_BAD_SIGNATURE, /* the update was altered, or signed with another key */
-    GMMC_REPLAYED       /* the device has already taken this update, or a later one */
+    GMMC_REPLAYED,      /* the device has already taken this update, or a later one */
+    GMMC_OTHER_VOICE,   /* the speech is unlike the speaker, or the takes, that it would be added to */
+    GMMC_TOO_QUIET,
+    GMMC_CLIPPED,
+    GMMC_PAUSED /* the listener judges nobody for now, after too many failures */
 } gmmc_status;
 
 /* Background model */

@@ -11,6 +11,10 @@ _FAULTS: dict[int, tuple[type[errors.PycodecError], str]] = {
     lib.GMMC_WRONG_UBM: (errors.WrongUbmError, "this {} was made with another UBM"),
     lib.GMMC_UNSUPPORTED: (errors.FormatError, "this {} file is of a kind that the integer core cannot use"),
     lib.GMMC_TOO_LITTLE_SPEECH: (errors.TooLittleSpeechError, "too little speech: {}"),
+    lib.GMMC_OTHER_VOICE: (
+        errors.OtherVoiceError,
+        "the speech does not pass as this {}, so it was not added",
+    ),
     lib.GMMC_NOT_SPEECH: (
         errors.TooLittleSpeechError,
         "not speech: the sound is unlike a voice",

@@ -20,6 +20,7 @@ from pycodec.native.arrays import (
     pointer,
 )
 from pycodec.native.dispatch import current_kernel
+from pycodec.native.levels import levels_pointer
 from pycodec.native.status import check
 from pycodec.native.ubm import CoreUbm
 
@@ -29,6 +30,8 @@ VECTOR: int = lib.GMMC_VECTOR
 # The core divides by a pool's weight, which must stay under 2^31. This is a day of speech.
 _FULL_POOL = 1 << 30
 _MOST_RELEVANCE = 1 << 16
+# A false accept into a speaker's file lasts, so an update is ten times as strict as a decision.
+UPDATE_ONE_IN = 1000
 
 
 class Voiceprint:
@@ -54,8 +57,31 @@ class Voiceprint:
         return np.frombuffer(bytes(values), np.int8).reshape(-1, PRINT_COLUMNS)
 
     @property
+    def frames(self) -> int:
+        return int(self.view.frames)
+
+    @property
     def vector(self) -> bytes:
         return bytes(ffi.buffer(self.view.vector)) if self.view.has_vector else b""
+
+    def merged_with(self, stored: bytes, one_in: int = UPDATE_ONE_IN) -> "Voiceprint":
+        """The mean of this and a stored voiceprint file, weighted by their frames. Updates use this.
+
+        It raises OtherVoiceError unless this passes as the stored speaker, at one false accept in `one_in`.
+        Call it on each recording's own voiceprint too, so that a stranger's cannot hide among the owner's.
+        The result has a vector only if the file has one. A float file must go through `as_integers` first.
+
+        Example:
+            merged = statistics.voiceprint().merged_with(stored)
+            data = merged.file(*merged.plan(512))
+        """
+        speaker = ffi.new("gmmc_speaker *")
+        check(lib.gmmc_lloyd_open(speaker, self._ubm.view, stored, len(stored), levels_pointer()), "speaker")
+        view = ffi.new("gmmc_voiceprint *", self.view[0])
+        status = lib.gmmc_print_merge(view, speaker, min(one_in, 2**32 - 1))
+        too_little = status == lib.GMMC_TOO_LITTLE_SPEECH
+        check(status, f"{self.frames / 100:.2f} s found" if too_little else "speaker")
+        return Voiceprint(self._ubm, view)
 
     def plan(self, size: int) -> tuple[int, int]:
         """The bits a value, and the number of Gaussians, that make the best file of at most `size` bytes."""
