@@ -23,6 +23,14 @@ def shared():
     return folder
 
 
+@pytest.fixture(scope="session")
+def version1():
+    """The bundled UBM of format version 1."""
+    from tests.audio.recordings import version1_ubm
+
+    return version1_ubm()
+
+
 @dataclass
 class Outcome:
     status: int

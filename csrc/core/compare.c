@@ -37,7 +37,7 @@ void gmmc_print_likeness(const gmmc_ubm *ubm, const gmmc_voiceprint *print, int3
     /* Moving a Gaussian by u changes the log ratio at z by 2 u.z - u.u bits. */
     int64_t bits_q32 = ((int64_t)products[0] * 2048 - (int64_t)lengths->energy * spread_q10) * spread_q10;
     int32_t nats_a_row_q16 = (int32_t)((uint32_t)LN2_Q16 / ubm->components);
-    likeness->llr_q16 = (int32_t)((bits_q32 >> 16) * nats_a_row_q16 >> 16);
+    likeness->llr_q16 = gmmc_score_q16((bits_q32 >> 16) * nats_a_row_q16);
 }
 
 int32_t gmmc_print_score_q16(const gmmc_ubm *ubm, const gmmc_likeness *likeness, const int32_t *terms_q16)

@@ -76,8 +76,9 @@ class Scorer:
         self._labels = names or [f"speaker {at}" for at in range(len(self._files))]
         self._floats: dict[int, tuple[Gmm, bool]] = {}
         integer_files = [self._for_the_core(at) for at in range(len(self._files))]
-        prints = [at for at, data in enumerate(integer_files) if data and is_voiceprint(data)]
-        others = [at for at, data in enumerate(integer_files) if data and not is_voiceprint(data)]
+        on_the_core = [at for at in range(len(self._files)) if at not in self._floats]
+        prints = [at for at in on_the_core if is_voiceprint(integer_files[at])]
+        others = [at for at in on_the_core if not is_voiceprint(integer_files[at])]
 
         def load(kind: Callable[..., Result], places: list[int]) -> list[tuple[Places, Result]]:
             """In a part for each thread, if there are enough."""

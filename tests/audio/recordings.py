@@ -14,6 +14,12 @@ CLIPS = Path(pycodec.__file__).parent / "data/clips"
 ENROLMENT, GENUINE, IMPOSTOR = (
     CLIPS / f"{name}.wav" for name in ("ljspeech-enroll", "ljspeech-test1", "cori-test1")
 )
+VERSION1 = CLIPS.parent / "version1.ubm"
+
+
+@cache
+def version1_ubm():
+    return pycodec.Ubm.load(VERSION1)
 
 
 @cache
@@ -24,13 +30,13 @@ def pcm(path=GENUINE, rate=8000):
 
 
 @cache
-def model():
-    return pycodec.enroll(ENROLMENT)
+def model(ubm=None):
+    return pycodec.enroll(ENROLMENT, ubm)
 
 
 @cache
-def reference():
-    return pycodec.verify(model(), GENUINE)
+def reference(ubm=None):
+    return pycodec.verify(model(ubm), GENUINE)
 
 
 def save(path, samples, rate=8000, codec="pcm_s16le", format=None):

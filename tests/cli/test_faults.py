@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pycodec import Bank, Ubm
+from pycodec import Bank
 from pycodec.format.sections import join_sections
 from pycodec.store.ubms import BUNDLED_UBMS
 from pycodec.support import files
@@ -164,10 +164,12 @@ def test_a_full_temporary_folder_is_named(here, cli, monkeypatch, with_room):
 @pytest.mark.parametrize(
     "tag, value", [("CHAN", 4.01), ("CHAN", -4.01), ("CHAN", np.nan), ("CHAN", None), ("FMAP", None)]
 )
-def test_a_fault_in_an_enrolment_section_names_the_ubm(here, cli, tag, value):
-    ubm = Ubm.default()
+def test_a_fault_in_an_enrolment_section_names_the_ubm(here, cli, version1, tag, value):
+    ubm = version1
     payload = bytes(4) if value is None else ubm.sections[tag][:-2] + np.array(value, "<f2").tobytes()
-    Path("bad.ubm").write_bytes(join_sections(ubm.means.shape, ubm.id, ubm.sections | {tag: payload}))
+    Path("bad.ubm").write_bytes(
+        join_sections(ubm.means.shape, ubm.id, ubm.sections | {tag: payload}, ubm.version)
+    )
     enrolled = cli(*WRITERS["enroll"].split(), "--ubm", "bad.ubm")
     assert enrolled.status == 2 and "error: bad.ubm: invalid UBM file" in enrolled.err
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from pycodec import FrontEnd, encode
 from pycodec.format import layouts
-from pycodec.format.header import Enrolment, Header
+from pycodec.format.header import Header
 from pycodec.format.sections import join_sections
 from pycodec.model.assembly import assemble
 from pycodec.model.calibration import Calibration
@@ -32,7 +32,9 @@ from tests.reference import files, models, scoring
 def ubms():
     plain, tiny = random_ubm(24, 6), random_ubm(2, 1, 1)
     slopes, offsets = np.array([[2.5, -1, -0.5, 0.25], [-1.5, 0.75, 0.5, -0.25]])
-    halves = [Calibration(slopes / n, offsets * n, np.sqrt(np.arange(33)) - n).to_bytes() for n in (1, 2)]
+    halves = [
+        Calibration(slopes[None] / n, offsets * n, np.sqrt(np.arange(33)) - n).to_bytes() for n in (1, 2)
+    ]
     audio = assemble(random_gmm(3, 7, 2), FrontEnd(filters=6, cepstra=3, deltas=1))
     return {
         "plain": plain.with_sections(SLCT=shortlists(plain, 3, 16), CALB=b"".join(halves)),
@@ -48,7 +50,7 @@ def ubms():
 def speakers(plain, audio, tiny):
     kinds, levels = every_kind(plain), np.zeros((28, 6))
     levels[0, :3], levels[5] = (8191, -700, 12), (255, -255, 11, 12, 13, -1)
-    normalised = Header("compact", priors_of(plain).id, Enrolment(3000, -0.05, 1.5))
+    normalised = Header("compact", priors_of(plain).id, 3000, -0.05, 1.5)
     kinds |= {
         "compact-normalised": normalised.file(kinds["compact"][13:-4]),
         "compact-limits": from_levels(plain, levels, 130, 70),
@@ -69,11 +71,12 @@ def invalid_ubms(audio):
 
     def rebuilt(ubm, **changes):
         sections = {tag: part for tag, part in (ubm.sections | changes).items() if part}
-        return join_sections(ubm.means.shape, ubm.id, sections)
+        return join_sections(ubm.means.shape, ubm.id, sections, ubm.version)
 
     return {
         "magic": (edited(data, 0, b"X"), "WRONG_KIND", "the magic is XCUB"),
-        "newer": (edited(data, 4, b"\2"), "NEWER_VERSION", "version 2"),
+        "newer": (edited(data, 4, b"\2"), "INVALID", "version 2, but D is not 32"),
+        "version-3": (edited(data, 4, b"\3"), "NEWER_VERSION", "version 3"),
         "checksum": (data[:-4] + bytes(4), "DAMAGED", "the CRC is zero"),
         "version-0": (edited(data, 4, b"\0"), "INVALID", "version 0"),
         "dimensions": (edited(data, 5, b"\x81"), "INVALID", "D is 129"),
@@ -96,7 +99,8 @@ def invalid_speakers(plain, good):
     crowded = min(unpadded, key=len)
     return {
         "magic": (edited(lloyd, 0, b"X"), "WRONG_KIND", "the magic is 58 53"),
-        "newer": (edited(lloyd, 2, b"\2"), "NEWER_VERSION", "version 2"),
+        "newer": (edited(lloyd, 2, b"\2"), "INVALID", "version 2, but its UBM is of version 1"),
+        "version-3": (edited(lloyd, 2, b"\3"), "NEWER_VERSION", "version 3"),
         "checksum": (lloyd[:-4] + bytes(4), "DAMAGED", "the CRC is zero"),
         "codec": (edited(lloyd, 3, b"\3"), "UNSUPPORTED", "codec 3"),
         "lloyd-ubm": (edited(lloyd, 4, bytes(4)), "WRONG_UBM", "another UBM's id"),

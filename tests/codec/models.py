@@ -4,7 +4,7 @@ import numpy as np
 
 from pycodec import Gmm, Ubm, encode, native
 from pycodec.format import layouts
-from pycodec.format.header import Enrolment, Header
+from pycodec.format.header import Header
 from pycodec.model.priors import priors_of
 
 
@@ -69,7 +69,7 @@ def from_levels(ubm, levels, step, gain):
     """A compact file that holds exactly these levels."""
     encoder = native.CompactEncoder(ubm.core, step, 0, 50_000)
     encoder.quantise(levels.astype(np.float32))
-    return Header("compact", priors_of(ubm).id, Enrolment()).file(bytes([step, gain]) + encoder.finish())
+    return Header("compact", priors_of(ubm).id).file(bytes([step, gain]) + encoder.finish())
 
 
 def edited(data, at, patch):

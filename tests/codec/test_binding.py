@@ -36,7 +36,7 @@ def test_a_model_of_other_dimensions_is_not_encoded():
 
 
 def test_recalibrating_changes_scores_and_keeps_models():
-    calibration = Calibration(np.eye(4)[0] * 2, np.eye(4)[0], np.zeros(33)).to_bytes()
+    calibration = Calibration(np.eye(4)[:1] * 2, np.eye(4)[0], np.zeros(33)).to_bytes()
     other = UBM.with_sections(CALB=calibration * 2)
     before, after = (Scorer(ubm, SPEAKERS.values()).scores(FRAMES) for ubm in (UBM, other))
     assert (after.llr == before.llr).all()

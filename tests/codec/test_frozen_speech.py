@@ -15,7 +15,7 @@ EXPECTED = json.loads((SPEECH / "expected.json").read_text())
 
 
 @pytest.mark.parametrize("clip", EXPECTED)
-def test_the_bundled_ubm_gives_the_same_frames_and_llr(clip):
-    frames, _ = Recording(pycodec.Ubm.default(), CLIPS / clip).read()
+def test_the_version_1_ubm_gives_the_same_frames_and_llr(version1, clip):
+    frames = Recording(version1, CLIPS / clip).read().frames
     assert [len(frames), zlib.crc32(frames.astype("<i2").tobytes())] == EXPECTED[clip]["frames_and_crc"]
     assert pycodec.verify(SPEECH / "ljspeech.spk", CLIPS / clip).llr * 65536 == EXPECTED[clip]["llr_q16"]

@@ -83,7 +83,9 @@ def test_a_ubm_with_a_mutated_section(cli, tmp_path, tag):
         payload, source = good.sections[tag], speech() if audio else frames_of(good, 300)
         odd = tag in FLOAT_TYPES and turn % 4
         payload = with_odd_floats(payload, FLOAT_TYPES[tag], random) if odd else mutated(payload, random)
-        path.write_bytes(join_sections(good.means.shape, good.id, good.sections | {tag: payload}))
+        path.write_bytes(
+            join_sections(good.means.shape, good.id, good.sections | {tag: payload}, good.version)
+        )
         if cli("info", path).status:
             with pytest.raises(PycodecError):
                 Ubm.load(path)

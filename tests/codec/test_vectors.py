@@ -92,7 +92,7 @@ def test_an_invalid_file_is_refused_by_name(cli, name):
     ubm = [] if name.endswith(".ubm") else ["--ubm", FOLDER / expected()[name]["ubm"]]
     outcome = cli("info", FOLDER / name, *ubm)
     assert outcome.status == 2 and str(FOLDER / name) in outcome.err
-    assert ("newer format version" in outcome.err) == ("newer" in name)
+    assert ("newer format version" in outcome.err) == (expected()[name]["status"] == "GMMC_NEWER_VERSION")
     if ubm:
         assert status_of(decode, read(name), ubm_of(name)) != lib.GMMC_OK
         assert status_of(Scorer, ubm_of(name), [read(name)]) != lib.GMMC_OK

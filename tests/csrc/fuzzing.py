@@ -100,7 +100,8 @@ def at_limits(ubm, seed):
             push(values[:length], low, high)
             values = values[length:]
     del sections["REAL"]
-    return join_sections((rows, columns), ubm.id, {tag: bytes(part) for tag, part in sections.items()})
+    sections = {tag: bytes(part) for tag, part in sections.items()}
+    return join_sections((rows, columns), ubm.id, sections, ubm.version)
 
 
 def seeds():

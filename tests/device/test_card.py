@@ -15,7 +15,7 @@ import pytest
 from pycodec.device import pcsc
 from pycodec.device.card import Card, Pin
 from pycodec.errors import FormatError, LimitError, PycodecError
-from pycodec.format.header import SIZE, Enrolment, Header
+from pycodec.format.header import SIZE, Header
 from tests.device import virtual_card
 from tests.device.virtual_card import AID, PIN, VirtualCard
 
@@ -25,7 +25,7 @@ UPDATE_BINARY = 0xD6
 
 
 def model(size, seed=0):
-    return Header("compact", 1, Enrolment()).file(random.Random(seed).randbytes(size - SIZE - 4))
+    return Header("compact", 1).file(random.Random(seed).randbytes(size - SIZE - 4))
 
 
 def owners(chip):

@@ -13,7 +13,7 @@ def trials(count, separation=3.0, seed=0):
 
 
 def scores(calibration, values, quality):
-    return quality @ calibration.slopes * values + quality @ calibration.offsets
+    return quality @ calibration.slopes[0] * values + quality @ calibration.offsets
 
 
 def test_scores_become_log_likelihood_ratios():

@@ -7,7 +7,7 @@ import pytest
 from pycodec import Bank, Gmm, Identifier, Ubm, identify, verify
 from pycodec.codec.speaker import Codec
 from pycodec.errors import PycodecError, TooLittleSpeechError
-from pycodec.format.header import Enrolment, Header, payload_of
+from pycodec.format.header import Header, payload_of
 
 RANDOM = np.random.default_rng(0)
 UBM = Ubm.from_gmm(Gmm(np.full(16, 1 / 16), RANDOM.normal(0, 3, (16, 20)), np.ones((16, 20))))
@@ -48,7 +48,7 @@ def test_a_weak_match_passes_alone_but_not_among_many():
 
 def test_raw_and_normalised_speakers_are_ranked_by_margin():
     raw = SPEAKERS["s00"]
-    scaled = replace(Header.read(raw), enrolment=Enrolment(gain=1.5)).file(payload_of(raw))
+    scaled = replace(Header.read(raw), gain=1.5).file(payload_of(raw))
     speakers = {"scaled": scaled, "raw": raw}
     first, second = identify(speakers, speech(VOICES[0]), UBM).candidates
     assert first.name == "raw" and first.score < second.score

@@ -1,4 +1,4 @@
-"""Sound that is not speech is never enrolled and never gets a decision, whoever it is claimed to be."""
+"""With the version 1 UBM, sound that is not speech is never enrolled and never gets a decision."""
 
 import numpy as np
 import pytest
@@ -7,29 +7,36 @@ import pycodec
 from pycodec.errors import TooLittleSpeechError
 from pycodec.pipeline.recording import Recording
 from tests.audio import sounds
-from tests.audio.recordings import ENROLMENT, IMPOSTOR, model, pcm, reference
+from tests.audio.recordings import ENROLMENT, IMPOSTOR, VERSION1, model, pcm, reference, version1_ubm
+
+UBM = version1_ubm()
 
 
 def running(samples, rate=8000):
-    verifier, size = pycodec.Verifier(model(), rate), rate // 10
+    verifier, size = pycodec.Verifier(model(UBM), rate), rate // 10
     return [verifier.feed(samples[start : start + size]) for start in range(0, len(samples), size)]
 
 
 def assert_refused(samples):
     assert set(running(samples)) <= {None}
-    (enroller := pycodec.Enroller(8000)).feed(samples)
+    (enroller := pycodec.Enroller(8000, UBM)).feed(samples)
     audio = samples, 8000
-    for route in enroller.finish, lambda: pycodec.enroll(audio), lambda: pycodec.verify(model(), audio):
+    for route in (
+        enroller.finish,
+        lambda: pycodec.enroll(audio, UBM),
+        lambda: pycodec.verify(model(UBM), audio),
+    ):
         with pytest.raises(TooLittleSpeechError):
             route()
 
 
 def test_the_shared_files_give_no_frames_model_or_decision(shared, tmp_path, cli):
-    (tmp_path / "a.spk").write_bytes(model())
+    (tmp_path / "a.spk").write_bytes(model(UBM))
     for path in (shared / "audio-forms/no-speech").iterdir():
         assert_refused(pcm(path))
-        assert not len(pycodec.Ubm.default().features(path))
-        for outcome in cli("verify", tmp_path / "a.spk", path), cli("enroll", path, "-o", tmp_path / "b.spk"):
+        assert not len(UBM.features(path))
+        enrolled = cli("enroll", path, "-o", tmp_path / "b.spk", "--ubm", VERSION1)
+        for outcome in cli("verify", tmp_path / "a.spk", path), enrolled:
             assert outcome.status == 2 and f"{path.name}: too little speech" in outcome.err
     assert not (tmp_path / "b.spk").exists()
 
@@ -45,7 +52,7 @@ def test_sounds_are_refused(source, envelope):
 def test_tones_hum_and_noise_give_no_features(source):
     for envelope in sounds.ENVELOPES:
         for seed in range(6):
-            assert not len(pycodec.Ubm.default().features(sounds.sound(source, envelope, seed, 6), 8000))
+            assert not len(UBM.features(sounds.sound(source, envelope, seed, 6), 8000))
 
 
 @pytest.mark.parametrize("noise", [0, 0.05, 0.2])
@@ -60,7 +67,7 @@ def test_a_loop_of_the_speakers_own_voice_is_refused(noise):
 def test_a_tone_after_speech_is_not_scored_for_long(source):
     """The detector lets it in, and its frames could outweigh the impostor's."""
     opening = pcm(IMPOSTOR)[:16000] / 32768
-    spoken = pycodec.verify(model(), (opening, 8000)).speech_seconds
+    spoken = pycodec.verify(model(UBM), (opening, 8000)).speech_seconds
     for seed in range(6):
         sound = source(np.random.default_rng(seed), 4)
         for decision in running(np.r_[opening, sound * opening.std() / sound.std()]):
@@ -70,7 +77,7 @@ def test_a_tone_after_speech_is_not_scored_for_long(source):
 def test_a_beep_does_not_spoil_a_long_recording():
     beep = 8000 * np.sin(np.arange(2400) * np.pi / 4)
     samples = np.r_[pcm(), beep, pcm(ENROLMENT)] / 32768
-    assert pycodec.verify(model(), (samples, 8000)).llr > reference().llr
+    assert pycodec.verify(model(UBM), (samples, 8000)).llr > reference(UBM).llr
 
 
 @pytest.mark.parametrize(("name", "most"), [("short", 6), ("voxforge", 0)])
@@ -78,7 +85,7 @@ def test_real_speech_is_seldom_refused(shared, name, most):
     refused = 0
     for path in (shared / "speech" / name / "test").iterdir():
         try:
-            Recording(pycodec.Ubm.default(), path).read()
+            Recording(UBM, path).read()
         except TooLittleSpeechError:
             refused += 1
     assert refused <= most

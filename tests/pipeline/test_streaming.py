@@ -127,15 +127,13 @@ def test_memory_does_not_grow_with_the_audio(tmp_path):
         assert long < short + 2**19
 
 
-def test_the_longest_audio_cannot_overflow_a_tally():
-    ubm = pycodec.Ubm.default()
-    frames, chosen = Recording(ubm, GENUINE).read()
-    tally = Tally(pycodec.Scorer(ubm, [model()]))
-    tally.add(frames, chosen)
+def test_the_longest_audio_cannot_overflow_a_tally(version1):
+    tally = Tally(pycodec.Scorer(version1, [model(version1)]))
+    tally.add(Recording(version1, GENUINE).read())
     while tally.frames < limits.MAX_AUDIO_HOURS * 360_000:
         tally.merge(tally)
-    assert tally.scores().llr[0] == pytest.approx(reference().llr, abs=2 / native.Q16)
-    assert tally.scores().score[0] >= ubm.threshold()
+    assert tally.scores().llr[0] == pytest.approx(reference(version1).llr, abs=2 / native.Q16)
+    assert tally.scores().score[0] >= version1.threshold()
 
 
 def test_audio_past_the_limit_is_refused(monkeypatch):

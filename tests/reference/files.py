@@ -43,14 +43,14 @@ class Reader:
         return self.at < len(self.data)
 
 
-def opened(data, magic):
-    assert data.startswith(magic + b"\1")
+def opened(data, magic, versions=(1,)):
+    assert data.startswith(magic) and data[len(magic)] in versions
     assert data[-4:] == struct.pack("<I", zlib.crc32(data[:-4]))
     return Reader(data[len(magic) + 1 : -4])
 
 
 def read_ubm(data):
-    file = opened(data, b"PCUB")
+    file = opened(data, b"PCUB", (1, 2))
     d, m, identity = file.take("BHI")
     sections = {}
     while file.more():

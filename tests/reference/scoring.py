@@ -79,21 +79,25 @@ def llr(total, count):
     return (mean if total >= 0 else -mean) * 45426 >> 16
 
 
-def score(speaker, ubm, llr, count):
+def quality(speaker, count):
     def scarce(a, n):
         return exp2_minus_q16(max(0, a - 4096 * n) // 2)
 
-    slopes, offsets, _ = ubm.calibrations[speaker.score_gain != 0]
-    gain = speaker.score_gain
-    value = (llr - 16 * speaker.score_offset) * gain >> 8 if gain else llr
-    quality = [
+    return [
         65536,
-        scarce(log2_q16(count) >> 4, 5),
+        scarce(log2_q16(max(count, 1)) >> 4, 5),
         scarce(512 * speaker.speech, 7),
         scarce(log2_q16(speaker.size) >> 4, 7),
     ]
-    slope = max(dot(slopes, quality), 0) >> 16
-    return clamp((slope * clamp(value, 1 << 26) + dot(offsets, quality)) >> 16, 1 << 30)
+
+
+def score(speaker, ubm, llr, count):
+    slopes, offsets, _ = ubm.calibrations[speaker.score_gain != 0]
+    gain = speaker.score_gain
+    value = (llr - 16 * speaker.score_offset) * gain >> 8 if gain else llr
+    terms = quality(speaker, count)
+    slope = max(dot(slopes, terms), 0) >> 16
+    return clamp((slope * clamp(value, 1 << 26) + dot(offsets, terms)) >> 16, 1 << 30)
 
 
 def threshold(speaker, ubm, one_in):

@@ -49,7 +49,7 @@ def mapped(corpus):
 
 def without_mapping(ubm):
     sections = {tag: payload for tag, payload in ubm.sections.items() if tag != "FMAP"}
-    return Ubm(join_sections(ubm.means.shape, sections_id(sections), sections))
+    return Ubm(join_sections(ubm.means.shape, sections_id(sections), sections, ubm.version))
 
 
 def test_frames_go_back_through_their_gaussian_in_the_likeliest_channel():
