@@ -10,36 +10,36 @@ from pathlib import Path
 import pycodec
 from pycodec import native
 from pycodec.cli.output import table
-from tests.csrc.budgets import BUDGETS, CARD_RAM, measure, run_on_card
+from tests.csrc.budgets import BUDGETS, CARD_RAM, SPEAKERS, VERSION1_BUDGETS, measure, run_on_card
 from tests.csrc.speech import ENROLMENT, IS_REAL, TEST, pcm_of
 
 ROWS = {
-    "frontend": "Front end, instructions a speech frame",
-    "selection": "Selection",
-    "speaker": "A further speaker",
-    "speech": "Samples to score, one speaker",
-    "worst": "  the worst frame",
-    "pause": "  a frame without speech",
+    "speech": "Instructions for 10 ms of speech",
+    "worst": "  the worst 10 ms",
+    "pause": "  10 ms without speech",
     "open": "Opening a speaker, instructions",
     "code": "Code and constant tables, bytes",
     "flash": "All flash, with the UBM and ten speakers",
-    "ram": "RAM for one speaker",
+    "ram": "RAM",
     "state": "  structures",
-    "workspace": "  workspace",
     "stack": "  stack",
 }
 
 
 def main(ubm):
     with tempfile.TemporaryDirectory() as folder:
-        figures = {name: measure(name, Path(folder), ubm) for name in BUDGETS}
+        figures = {each: measure(*each, Path(folder), ubm) for each in BUDGETS}
         frames = native.CoreStream(ubm.core).feed(pcm_of(TEST))[:100]
         printed, code = run_on_card(Path(folder), ubm, frames, [pycodec.enroll(ENROLMENT, ubm, bits=3)])
-    rows = [["", *(word for name in BUDGETS for word in (name, "budget"))]]
+    budgets = {
+        each: BUDGETS[each] if ubm.makes_voiceprints else VERSION1_BUDGETS[each[0]] for each in BUDGETS
+    }
+    rows = [["", *(word for each in BUDGETS for word in (" ".join(each), "budget"))]]
     for key, title in ROWS.items():
-        pairs = [(figures[name][key], budgets.get(key)) for name, budgets in BUDGETS.items()]
+        pairs = [(figures[each][key], budgets[each].get(key)) for each in BUDGETS]
         rows.append([title, *(f"{value:,}" if value else "" for pair in pairs for value in pair)])
-    print(f"{figures['cortex-m4']['frames']} frames of {'real' if IS_REAL else 'synthetic'} speech, in QEMU")
+    speakers = f"{SPEAKERS} speakers" if ubm.makes_voiceprints else "one speaker"
+    print(f"{'Real' if IS_REAL else 'Synthetic'} speech and {speakers}, in QEMU")
     print(table(rows))
     ram = printed["ram"][0]
     print(f"The speaker half in simavr: {code:,} bytes of code, {ram} of {CARD_RAM:,} bytes of RAM")

@@ -2,10 +2,12 @@
 OUT ?= ../../build/firmware.elf
 CPU ?= cortex-m0
 SCRIPT ?= microbit.ld
+# A micro:bit has 16 KB of RAM, which is too little for the voice network.
+SMALL ?= 1
 
 SOURCES := main.c microphone.c runtime.c cortex_m.c $(wildcard ../core/*.c ../arm/*.S)
 FLAGS := -mcpu=$(CPU) -mthumb -std=c99 -O2 -g -ffreestanding -ffunction-sections -I../include -I../core -I../arm \
-	-Wall -Wextra -Wshadow -Wconversion -nostdlib -Wl,--gc-sections
+	-DGMMC_SMALL=$(SMALL) -Wall -Wextra -Wshadow -Wconversion -nostdlib -Wl,--gc-sections
 
 $(OUT): $(SOURCES) $(SCRIPT) sections.ld $(wildcard *.h ../*/*.h)
 	@mkdir -p $(@D)

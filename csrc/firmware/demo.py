@@ -1,4 +1,4 @@
-"""Enrols a demo voice, flashes it into QEMU's micro:bit, and plays the firmware that voice and another.
+"""Enrols a passphrase, flashes it into QEMU's micro:bit, and plays the firmware that voice and another.
 
 usage: python csrc/firmware/demo.py FIRMWARE.elf
 """
@@ -14,8 +14,9 @@ import pycodec
 from pycodec.audio.decoding import AudioFile
 from pycodec.audio.samples import PcmReader
 
-CLIPS = Path(pycodec.__file__).parent / "data/clips"
-ATTEMPTS = ("ljspeech-test1.wav", "cori-test1.wav")
+CLIPS = Path(pycodec.__file__).parent / "data/clips/passphrase"
+TAKES = sorted(CLIPS.glob("ljspeech-take*.wav"))
+ATTEMPTS = ("ljspeech-attempt.wav", "cori-attempt.wav")
 QEMU = "qemu-system-arm -M microbit -display none -serial none -monitor none -nic none -S"
 
 
@@ -29,8 +30,9 @@ def main(firmware: str) -> int:
         for number, clip in enumerate(ATTEMPTS, 1):
             pcm = PcmReader(AudioFile(str(CLIPS / clip)), 8000).read()
             pcm.astype("<i2").tofile(Path(folder, f"attempt{number}.raw"))
-        run(folder, "enroll", str(CLIPS / "ljspeech-enroll.wav"), "-o", "ljspeech.spk")
-        run(folder, "image", "ljspeech.spk", "-o", "models.hex", "--address", "0x8000", "--sector", "1K")
+        run(folder, "enroll", *map(str, TAKES), "-o", "ljspeech.spk")
+        layout = "--small", "--address", "0x8000", "--sector", "1K"
+        run(folder, "image", "ljspeech.spk", "-o", "models.hex", *layout)
         # QEMU inherits a socket that already listens, so there is no race for the port.
         server = f"socket,id=gdb,fd={listener.fileno()},server=on,wait=off,nodelay=on"
         options = ["-chardev", server, "-gdb", "chardev:gdb", "-kernel", Path(firmware).resolve()]

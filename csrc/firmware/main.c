@@ -13,8 +13,8 @@ static gmmc_entry entry;
 static gmmc_speaker speaker;
 static gmmc_verifier verifier;
 static gmmc_tally tally;
-/* For the bundled UBM, and speaker files of up to 512 bytes. */
-static uint32_t workspace[GMMC_WORKSPACE_BYTES(256, 36, 512) / 4];
+/* Only a compact speaker needs this; a voiceprint is read in place. It suits either bundled UBM. */
+static uint32_t workspace[GMMC_WORKSPACE_BYTES(256, 32, 512) / 4];
 
 static void print_number(const char *label, int32_t value)
 {

@@ -44,7 +44,7 @@ def test_a_ubm_may_be_given_by_its_path(tmp_path):
     other = pycodec.Ubm.default().with_sections(FMAP=bytes(4 * pycodec.Ubm.default().means.size))
     path = str(tmp_path / "x.ubm")
     other.save(path)
-    data = pycodec.enroll(ENROLMENT, path)
+    data = pycodec.enroll(GENUINE, path)
     assert pycodec.verify(data, GENUINE, path) == pycodec.verify(data, GENUINE, other)
     with pycodec.Bank(tmp_path / "a.bank", path, create=True) as bank:
         bank.add({"alice": data})

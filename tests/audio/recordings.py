@@ -30,13 +30,19 @@ def pcm(path=GENUINE, rate=8000):
 
 
 @cache
-def model(ubm=None):
-    return pycodec.enroll(ENROLMENT, ubm)
+def model():
+    """It has heard GENUINE itself. So a test of something other than accuracy can count on an accept."""
+    return pycodec.enroll([GENUINE, CLIPS / "ljspeech-test2.wav"])
 
 
 @cache
-def reference(ubm=None):
-    return pycodec.verify(model(ubm), GENUINE)
+def version1_model():
+    return pycodec.enroll(ENROLMENT, version1_ubm())
+
+
+@cache
+def reference():
+    return pycodec.verify(model(), GENUINE)
 
 
 def save(path, samples, rate=8000, codec="pcm_s16le", format=None):

@@ -16,7 +16,7 @@ from pycodec.audio.samples import PcmReader
 from pycodec.corpus.listing import find_utterances
 from pycodec.errors import AudioError, LimitError
 from pycodec.support import limits
-from tests.audio.recordings import ENROLMENT, GENUINE, IMPOSTOR, model, pcm, reference, save
+from tests.audio.recordings import ENROLMENT, GENUINE, IMPOSTOR, VERSION1, model, pcm, reference, save
 
 LOSSLESS = {
     "a.wav": (44100, "pcm_s24le"),
@@ -43,31 +43,40 @@ def saved(folder, name):
     return save(folder / name, pcm(rate=rate), rate, codec)
 
 
-def test_every_shared_form_scores_as_the_reference_does(shared):
+# A voiceprint's `llr` is a small difference of large terms, so it has no useful relative tolerance.
+BOTH_VERSIONS = pytest.mark.parametrize(
+    ("ubm", "measure"), [(VERSION1, "llr"), (None, "score")], ids=["1", "2"]
+)
+
+
+@BOTH_VERSIONS
+def test_every_shared_form_scores_as_the_reference_does(shared, ubm, measure):
     forms = shared / "audio-forms"
-    speaker = pycodec.enroll(forms / "enroll.flac")
-    expected = pycodec.verify(speaker, forms / "reference.wav").llr
+    speaker = pycodec.enroll(forms / "enroll.flac", ubm)
+    expected = getattr(pycodec.verify(speaker, forms / "reference.wav"), measure)
     found = find_utterances([forms / "same"])
     assert len(found) == len(list((forms / "same").iterdir()))
     for one in found:
         lossy = any(word in str(one.source) for word in ("law", "m4a", "mp3", "ogg", "webm"))
         decision = pycodec.verify(speaker, one.source)
         assert decision.accepted, one.source
-        assert decision.llr == pytest.approx(expected, rel=0.25 if lossy else 0.1), one.source
+        assert getattr(decision, measure) == pytest.approx(expected, rel=0.25 if lossy else 0.1), one.source
 
 
-def test_real_speech_scores_alike_at_every_level(shared):
+@BOTH_VERSIONS
+def test_real_speech_scores_alike_at_every_level(shared, ubm, measure):
     forms = shared / "audio-forms"
-    speaker, samples = pycodec.enroll(forms / "enroll.flac"), pcm(forms / "reference.wav", 16000)
+    speaker, samples = pycodec.enroll(forms / "enroll.flac", ubm), pcm(forms / "reference.wav", 16000)
     peaks = np.r_[1.0, 1 / 63, 1 / 65, 1.5, np.geomspace(1e-6, 1e6, 12)]
-    llrs = [pycodec.verify(speaker, (samples * (peak / abs(samples).max()), 16000)).llr for peak in peaks]
-    assert llrs == pytest.approx([llrs[0]] * len(llrs), rel=0.1)
+    decisions = [pycodec.verify(speaker, (samples * (peak / abs(samples).max()), 16000)) for peak in peaks]
+    found = [getattr(decision, measure) for decision in decisions]
+    assert found == pytest.approx([found[0]] * len(found), rel=0.1)
 
 
 @pytest.mark.parametrize("name", [*LOSSLESS, *LOSSY])
 def test_a_format_scores_as_the_original_does(tmp_path, name):
     path = saved(tmp_path, name).rename(tmp_path / "any name: ü.WAV")
-    assert verify(path).llr == pytest.approx(reference().llr, rel=0.25 if name in LOSSY else 0.05)
+    assert verify(path).score == pytest.approx(reference().score, rel=0.25 if name in LOSSY else 0.05)
 
 
 @pytest.mark.parametrize("name", [*LOSSLESS, *LOSSY])
@@ -115,7 +124,7 @@ def test_an_array_gives_exactly_the_files_result(form):
 
 @pytest.mark.parametrize("form", NEARLY_SAME_SAMPLES)
 def test_offset_and_silence_do_not_matter(form):
-    assert verify((NEARLY_SAME_SAMPLES[form](pcm()), 8000)).llr == pytest.approx(reference().llr, rel=0.1)
+    assert verify((NEARLY_SAME_SAMPLES[form](pcm()), 8000)).score == pytest.approx(reference().score, rel=0.1)
 
 
 @pytest.mark.parametrize(
@@ -166,7 +175,7 @@ def test_two_talkers_are_never_mixed(tmp_path, cli, kind):
     first, second = (cli("verify", speaker, call, "--channel", side, "--json").json for side in (1, 2))
     assert first["llr"] > second["llr"]
     if kind == "with crosstalk":
-        assert first["llr"] == pytest.approx(verify((calls()["in turn"][0], 8000)).llr, rel=0.1)
+        assert first["score"] == pytest.approx(verify((calls()["in turn"][0], 8000)).score, rel=0.1)
     else:
         assert first["llr"] == verify((calls()[kind][0], 8000)).llr
     assert "there is no channel 3" in cli("verify", speaker, call, "--channel", 3).err
@@ -293,5 +302,5 @@ def test_enrolment_reports_speech_and_clipping_and_refuses_too_little(tmp_path, 
     clipped = enroll(loud)
     assert clipped.json["clipped"] == pytest.approx(np.mean(abs(loud / 32768) > 0.98), rel=0.5)
     assert "clipped" in clipped.err and not clipped.json["enough"]
-    scant = enroll(pcm()[:10000])
+    scant = enroll(pcm()[:7000])
     assert scant.status == 2 and "a.wav: too little speech to enrol" in scant.err

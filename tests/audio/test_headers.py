@@ -152,8 +152,8 @@ def test_a_folder_of_headerless_files(tmp_path, cli):
     (folder / "1.pcm").write_bytes(pcm(ENROLMENT).tobytes())
     assert "--raw" in cli("enroll", folder, "-o", tmp_path / "ann.spk").err
     assert cli("enroll", folder, "-o", tmp_path / "ann.spk", "--raw", "s16le:8000").status == 0
-    assert (tmp_path / "ann.spk").read_bytes() == model()
-    assert pycodec.enroll(pycodec.RawAudio(folder, "s16le:8000")) == model()
+    assert (tmp_path / "ann.spk").read_bytes() == pycodec.enroll(ENROLMENT)
+    assert pycodec.enroll(pycodec.RawAudio(folder, "s16le:8000")) == pycodec.enroll(ENROLMENT)
     found = cli("identify", tmp_path, folder / "1.pcm", "--raw", "s16le:8000", "--json")
     assert found.json["name"] == "ann"
 
@@ -174,8 +174,8 @@ def test_the_reported_files(shared):
 def test_audio_in_memory_reads_as_its_file_does(tmp_path, kind):
     memo = save(tmp_path / "memo.m4a", pcm(rate=44100), 44100, "aac")
     assert verify(kind(memo.read_bytes())) == verify(memo)
-    assert pycodec.enroll(kind(ENROLMENT.read_bytes())) == model()
-    assert pycodec.enroll([kind(ENROLMENT.read_bytes())]) == model()
+    assert pycodec.enroll(kind(ENROLMENT.read_bytes())) == pycodec.enroll(ENROLMENT)
+    assert pycodec.enroll([kind(ENROLMENT.read_bytes())]) == pycodec.enroll(ENROLMENT)
     assert pycodec.identify({"ann": model()}, kind(GENUINE.read_bytes())).name == "ann"
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import pycodec
+from tests.audio.recordings import model
 from tests.device.image_vectors import small_speaker, small_ubm
 
 CLIPS = Path(pycodec.__file__).parent / "data/clips"
@@ -16,7 +17,7 @@ VOICE, STRANGER = CLIPS / "ljspeech-test1.wav", CLIPS / "cori-test1.wav"
 
 @pytest.fixture(scope="module")
 def files():
-    return {"linda": pycodec.enroll(CLIPS / "ljspeech-enroll.wav"), "Zoë": pycodec.enroll(STRANGER)}
+    return {"linda": model(), "Zoë": pycodec.enroll(STRANGER)}
 
 
 @pytest.fixture(autouse=True)

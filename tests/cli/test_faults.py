@@ -216,7 +216,12 @@ def test_a_fault_of_our_own_is_not_mistaken_for_a_rejection(here):
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 @pytest.mark.parametrize(
     "arguments, status",
-    [("test/t0.wav >&-", 0), ("test/t1.wav >&- 2>&-", 1), ("missing 2>&-", 2), ("missing 2>/dev/full", 2)],
+    [
+        ("enroll/ann.wav >&-", 0),
+        ("enroll/bo.wav >&- 2>&-", 1),
+        ("missing 2>&-", 2),
+        ("missing 2>/dev/full", 2),
+    ],
 )
 def test_the_exit_status_holds_with_nowhere_to_print(here, arguments, status):
     command = "sh", "-c", f'"$0" -m pycodec verify models/ann.spk {arguments}', sys.executable

@@ -19,6 +19,7 @@ def test_the_command_adds_the_flag_to_an_error_from_a_worker():
 
 def test_the_library_spells_no_flag():
     package = Path(pycodec.__file__).parent
-    library = set(package.rglob("*.py")) - set(package.glob("cli/*.py"))
+    commands = {*package.glob("cli/*.py"), *package.rglob("__main__.py")}
+    library = set(package.rglob("*.py")) - commands
     flags = {flag for path in library for flag in re.findall(r"--[a-z]+", path.read_text())}
     assert flags == {"--interpreter"}  # which is gdb's

@@ -113,8 +113,8 @@ def test_results_do_not_depend_on_the_cores(sweep):
 
 
 def test_each_recording_is_read_once(sweep, monkeypatch):
-    read, original = [], Recording.__iter__
-    monkeypatch.setattr(Recording, "__iter__", lambda self: read.append(str(self)) or original(self))
+    read, original = [], Recording._stored
+    monkeypatch.setattr(Recording, "_stored", lambda self: read.append(str(self)) or original(self))
     assert sweep("set", "--bits", 1, 2).status == 0
     assert len(read) == len(set(read)) == 4 * SPEAKERS
 

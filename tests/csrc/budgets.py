@@ -19,6 +19,8 @@ BUDGETS = {
     ("cortex-m4", "small"): {"speech": 25_000, "flash": 96 * KB, "ram": 12 * KB},
     ("cortex-m0", "small"): {"speech": 90_000, "flash": 96 * KB, "ram": 12 * KB},
 }
+# With the version 1 UBM and one speaker, as it was released.
+VERSION1_BUDGETS = {"cortex-m4": {"speech": 30_000}, "cortex-m0": {"speech": 125_000}}
 SPEAKERS = 16
 CARD_RAM = KB
 SPEAKER_HALF = (
@@ -43,7 +45,7 @@ def measure(name, build, folder, ubm):
     speaker = pycodec.enroll(ENROLMENT, ubm, size=512)
     count = SPEAKERS if ubm.makes_voiceprints else 1
     workspace = 0 if ubm.makes_voiceprints else native.workspace_bytes(*ubm.means.shape, 512)
-    if build == "small":
+    if build == "small" and ubm.makes_voiceprints:
         ubm = ubm.without_voice_network()
     size = f"-DGMMC_SMALL={int(build == 'small')}"
     objects = target.compile_core(folder, size)

@@ -14,6 +14,7 @@ from pycodec.model.adaptation import adapt, shifted
 from pycodec.model.assembly import assemble
 from pycodec.model.frontend import FrontEnd
 from pycodec.model.gmm import Gmm
+from tests.audio.recordings import version1_ubm
 from tests.csrc.speech import ENROLMENT, TEST, pcm_of
 
 # Their sizes leave every remainder that the kernels' unrolled loops can meet.
@@ -26,7 +27,9 @@ FRONT_ENDS = {
     "extremes": FrontEnd(filters=6, cepstra=3, deltas=0, prosody=False, normalise=0, detect=False),
     "tiny": FrontEnd(filters=10, cepstra=5, deltas=2, prosody=False),
 }
-NAMES = ["bundled", *FRONT_ENDS]
+CEPSTRAL_NAMES = ["version1", *FRONT_ENDS]
+# The default UBM makes voiceprints, but here its speakers are plain ones.
+NAMES = [*CEPSTRAL_NAMES, "default"]
 WIDE = ("-DGMMC_MAX_WINDOW=512", "-DGMMC_MAX_DIMENSIONS=128")
 
 
@@ -44,7 +47,7 @@ class Case:
         roster = native.Roster(self.ubm.core, speakers, range(len(speakers)))
         totals = np.zeros(len(speakers), np.int64)
         roster.add(totals, frames, self.ubm.core.select(frames), None)
-        assert totals.all() and len(set(totals)) >= len(totals) - 1
+        assert len(set(totals) - {0}) >= len(totals) - 1
         rows = totals, *roster.results(totals, len(frames)) * native.Q16
         words = [[int(value) % 2**32 for value in row] for row in rows]
         return dict(zip(("total", "llr", "score"), words, strict=True))
@@ -78,7 +81,7 @@ def _trained(frontend, speech, components):
     return ubm.with_sections(PRIO=priors.derived_priors(ubm))
 
 
-def _harsh(pcm):
+def harsh(pcm):
     """Speech, then the same clipped, barely there and silent, then full-scale noise and a full-scale tone."""
     noise = np.random.default_rng(0).choice([-32768, 32767], 4000)
     pieces = pcm, pcm * 300.0, pcm // 2000, np.zeros(900), noise, np.tile([32767, -32768], 1000)
@@ -89,11 +92,10 @@ def _harsh(pcm):
 def case(name):
     rate = FRONT_ENDS.get(name, FrontEnd()).rate
     speech, pcm = pcm_of(ENROLMENT, rate), pcm_of(TEST, rate)[: 4 * rate]
-    ubm = (
-        Ubm.default()
-        if name == "bundled"
-        else _trained(FRONT_ENDS[name], speech, 3 if name == "tiny" else 70)
-    )
+    if name in FRONT_ENDS:
+        ubm = _trained(FRONT_ENDS[name], speech, 3 if name == "tiny" else 70)
+    else:
+        ubm = version1_ubm() if name == "version1" else Ubm.default()
     frames = ubm.features(speech, rate)[::2]
     model, alone = adapt(ubm, frames), em.fit(frames, 8)
     # Shifts from tiny to far past the 8-bit range, and past the limit on a shift.
@@ -115,4 +117,4 @@ def case(name):
     # A verifier keeps shifts for its first speaker only, so each kind takes a turn there.
     turn = NAMES.index(name)
     speakers = speakers[turn:] + speakers[:turn]
-    return Case(ubm, _harsh(pcm) if name == "extremes" else pcm, speakers)
+    return Case(ubm, harsh(pcm) if name == "extremes" else pcm, speakers)

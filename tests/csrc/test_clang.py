@@ -3,6 +3,7 @@
 import pytest
 
 from tests.csrc.cases import case
+from tests.csrc.print_cases import print_case
 from tests.csrc.targets import CSRC, WARNINGS, call, installed, require
 
 CLANG = "clang-19"
@@ -29,8 +30,9 @@ def library_for(core, folder):
 def test_a_cortex_m_agrees_with_the_host(tmp_path, core):
     target = installed(f"cortex-{core}")
     # Clang calls the Arm names of memcpy and memset, which newlib has.
-    program = target.link("core", library_for(core, tmp_path), "-Wl,-z,noexecstack,-z,muldefs", "-lc")
-    assert target.run(program, case("bundled").parts()) == case("bundled").on_host()
+    objects, flags = library_for(core, tmp_path), ("-Wl,-z,noexecstack,-z,muldefs", "-lc")
+    for program, job in ("core", case("version1")), ("voiceprints", print_case("default")):
+        assert target.run(target.link(program, objects, *flags), job.parts()) == job.on_host()
 
 
 @pytest.mark.parametrize("core", ["m3", "m7", "m33", "m55"])
@@ -44,5 +46,5 @@ def test_the_neon_kernel_agrees_with_the_host(tmp_path):
     sources = [*sorted(CSRC.glob("core/*.c")), *sorted(CSRC.glob("host/*.c"))]
     flags = "-Wno-pedantic", '-DEXPECTED_KERNEL="neon"'
     objects = compile_with_clang(tmp_path, sources, "--target=aarch64-linux-gnu", *flags)
-    program = target.link("batch", objects, *flags, "-lm")
-    assert target.run(program, case("bundled").parts()) == case("bundled").on_host()
+    for program, job in ("batch", case("version1")), ("gallery", print_case("default")):
+        assert target.run(target.link(program, objects, *flags, "-lm"), job.parts()) == job.on_host()

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from pycodec._gmmc import ffi, lib
 
-from tests.csrc.cases import NAMES, case
+from tests.csrc.cases import CEPSTRAL_NAMES, case
 from tests.reference import detector, files, frontend
 
 VERDICTS = {
@@ -33,20 +33,20 @@ def run_core(name, pcm):
     frame, frames = ffi.new("int16_t[]", lib.GMMC_MAX_DIMENSIONS), []
     while lib.gmmc_frontend_next(state, cursor, left, frame):
         frames.append(list(frame)[: ubm.dimensions])
-    heard = state.detector
+    heard = state.state.cepstral.detector
     counts = {count: getattr(heard, count) for count in COUNTS}
     signs = detector.Signs(state.speech, state.repeated, lead=heard.envelope_lead, **counts)
     return frames, signs, list(heard.mismatch)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", CEPSTRAL_NAMES)
 def test_the_reference_gives_the_cores_frames(name):
     expected = frontend.run(section_of(name), case(name).pcm)
     assert len(expected[0]) > 100
     assert run_core(name, case(name).pcm) == expected
 
 
-@pytest.mark.parametrize("name", ["bundled", "rasta"])
+@pytest.mark.parametrize("name", ["version1", "rasta"])
 def test_they_agree_on_loops_tones_silence_and_noise(name):
     speech = case(name).pcm
     chord = sum(np.sin(np.arange(6000) * 2 * np.pi * 200 * harmonic / 8000) for harmonic in (1, 2, 3, 4))
@@ -105,7 +105,7 @@ def combs():
     return 1024 * rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", CEPSTRAL_NAMES)
 def test_the_tables_follow_the_pages_formulas(name):
     s = frontend.read_section(section_of(name))
     angles = 2 * np.pi * np.arange(3 * s.points // 4) / s.points

@@ -6,6 +6,7 @@ import pytest
 
 from pycodec import native
 from tests.csrc.cases import NAMES, WIDE, case
+from tests.csrc.print_cases import SMALL, UBMS, print_case
 from tests.csrc.targets import CSRC, installed
 
 # The run-time helpers that a compiler may call. 64-bit division and floating point are not among them.
@@ -19,9 +20,12 @@ HELPERS = {
 @pytest.fixture(scope="module")
 def core(tmp_path_factory):
     @cache
-    def build(name, flags=()):
-        objects = installed(name).compile_core(tmp_path_factory.mktemp(name), *flags)
-        return objects, installed(name).link("core", objects, *flags)
+    def compiled(name, flags):
+        return installed(name).compile_core(tmp_path_factory.mktemp(name), *flags)
+
+    @cache
+    def build(name, flags=(), program="core"):
+        return compiled(name, flags), installed(name).link(program, compiled(name, flags), *flags)
 
     return build
 
@@ -46,7 +50,41 @@ def test_each_target_agrees_with_the_host(core, target, name):
 @pytest.mark.parametrize("flag", ["-O0", "-mno-unaligned-access"])
 def test_a_cortex_m4_agrees_whatever_the_flags(core, flag):
     _, program = core("cortex-m4", (flag,))
-    assert installed("cortex-m4").run(program, case("bundled").parts()) == case("bundled").on_host()
+    assert installed("cortex-m4").run(program, case("version1").parts()) == case("version1").on_host()
+    _, program = core("cortex-m4", (flag,), "voiceprints")
+    assert installed("cortex-m4").run(program, print_case("seeded").parts()) == print_case("seeded").on_host()
+
+
+@pytest.mark.parametrize("name", UBMS)
+@pytest.mark.parametrize("kernel", ["avx512", "avx2", "neon", "scalar"])
+def test_each_host_kernel_gives_the_cores_voiceprints(core, kernel, name, monkeypatch):
+    if kernel not in native.kernels():
+        pytest.skip(f"this CPU has no {kernel}")
+    monkeypatch.setenv("PYCODEC_KERNEL", kernel)
+    _, program = core("native", WIDE, "voiceprints")
+    assert installed("native").run(program, print_case(name).parts()) == print_case(name).on_host()
+
+
+@pytest.mark.parametrize("name", UBMS)
+@pytest.mark.parametrize("target", ["powerpc", "cortex-m0", "cortex-m4", "rv32"])
+def test_each_target_gives_the_hosts_voiceprints(core, target, name):
+    _, program = core(target, WIDE if target == "powerpc" else (), "voiceprints")
+    assert installed(target).run(program, print_case(name).parts()) == print_case(name).on_host()
+
+
+@pytest.mark.parametrize("name", ["default", "extreme"])
+@pytest.mark.parametrize("target", ["native", "cortex-m0", "cortex-m4", "rv32"])
+def test_a_small_build_scores_as_the_host_does_without_the_voice_network(core, target, name):
+    _, program = core(target, (SMALL,), "voiceprints")
+    for job in print_case(name), print_case(name).small():
+        assert installed(target).run(program, job.parts()) == print_case(name).small().on_host()
+
+
+@pytest.mark.parametrize(("target", "flags"), [("native", WIDE), ("cortex-m4", ())])
+def test_a_verifier_takes_voiceprints_and_plain_speakers_together(core, target, flags):
+    _, program = core(target, flags, "voiceprints")
+    job = print_case("default").with_a_plain_speaker()
+    assert installed(target).run(program, job.parts()) == job.on_host()
 
 
 @pytest.fixture(scope="module")
@@ -56,12 +94,17 @@ def neon(tmp_path_factory):
     objects = target.compile_core(folder, *flags) + target.compile(
         folder, list(CSRC.glob("host/*.c")), *flags
     )
-    return target.link("batch", objects, *flags, "-lm")
+    return {program: target.link(program, objects, *flags, "-lm") for program in ("batch", "gallery")}
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_neon_kernel_agrees_with_the_host(neon, name):
-    assert installed("aarch64").run(neon, case(name).parts()) == case(name).on_host()
+    assert installed("aarch64").run(neon["batch"], case(name).parts()) == case(name).on_host()
+
+
+@pytest.mark.parametrize("name", UBMS)
+def test_the_neon_kernel_gives_the_hosts_voiceprints(neon, name):
+    assert installed("aarch64").run(neon["gallery"], print_case(name).parts()) == print_case(name).on_host()
 
 
 @pytest.mark.parametrize("target", HELPERS)

@@ -9,6 +9,7 @@ import pytest
 
 import pycodec
 from pycodec.device.sdk import sdk_files
+from tests.audio.recordings import model
 from tests.csrc.speech import CLIPS, pcm_of
 from tests.csrc.targets import PROGRAMS, ROOT, WARNINGS, call, installed, require
 
@@ -30,7 +31,7 @@ def test_the_example_builds_with_cmake_and_gives_the_hosts_scores(cli, sdk, tmp_
         "-DCMAKE_C_FLAGS=-Wall -Wextra -Wshadow -Wconversion -Werror",
     )
     assert "warning" not in call("cmake", "--build", tmp_path / "build")
-    speaker = pycodec.enroll(CLIPS / "ljspeech-enroll.wav")
+    speaker = model()
     (tmp_path / "alice.spk").write_bytes(speaker)
     assert cli("image", tmp_path / "alice.spk", "-o", tmp_path / "models.bin").status == 0
     for clip, status, word in ("ljspeech-test2.wav", 0, "accept"), ("cori-test2.wav", 1, "reject"):
@@ -140,7 +141,7 @@ def test_arduinos_builder_finds_and_links_the_library(cli, tmp_path):
 def test_the_i2s_example_decides_on_recordings(cli, sdk, tmp_path):
     require("cc")
     example = sdk / "examples/pico_i2s"
-    (tmp_path / "alice.spk").write_bytes(pycodec.enroll(CLIPS / "ljspeech-enroll.wav"))
+    (tmp_path / "alice.spk").write_bytes(model())
     assert cli("image", tmp_path / "alice.spk", "-o", example / "models.h", "--read-only").status == 0
     sources = example / "main.c", PROGRAMS / "recorded_board.c", *sdk.glob("src/*.c")
     call("cc", *WARNINGS.split(), f"-I{example}", f"-I{sdk / 'include'}", *sources, "-o", tmp_path / "app")
@@ -156,6 +157,7 @@ def test_code_with_other_sizes_than_the_library_does_not_link(sdk, tmp_path):
     for setting, complaint in [
         ("GMMC_MAX_DIMENSIONS=32", "undefined.*MAX_DIMENSIONS_32"),
         ("GMMC_MAX_WINDOW=512", "undefined.*MAX_WINDOW_512"),
+        ("GMMC_SMALL=1", "undefined.*SMALL_1"),
         ("GMMC_MAX_DIMENSIONS=39", "must be a multiple of 4"),
         ("GMMC_MAX_WINDOW=300", "must be 256 or 512"),
     ]:

@@ -5,6 +5,7 @@ from pycodec._gmmc import lib
 
 import pycodec
 from pycodec.device.image import Image
+from tests.audio.recordings import version1_ubm
 from tests.csrc.speech import CLIPS, pcm_of
 from tests.csrc.targets import installed
 
@@ -37,11 +38,20 @@ def program(tmp_path_factory):
     return target.link("stale_handles", target.compile_core(tmp_path_factory.mktemp("stale")))
 
 
-@pytest.fixture(scope="module", params=[{"size": 512}, {"bits": 3}], ids=["compact", "lloyd-max"])
+KINDS = {
+    "voiceprint": (pycodec.Ubm.default, {}),
+    "compact": (version1_ubm, {"size": 512}),
+    "lloyd-max": (version1_ubm, {"bits": 3}),
+}
+
+
+@pytest.fixture(scope="module", params=KINDS)
 def run(program, request):
-    ann = pycodec.enroll(CLIPS / "ljspeech-enroll.wav", **request.param)
-    bob = pycodec.enroll(CLIPS / "cori-test2.wav", **request.param)
-    image = Image.plan(pycodec.Ubm.default(), {"ann": ann, "bob": bob}, sector=1024, room=2 * len(ann))
+    load, codec = KINDS[request.param]
+    ubm = load()
+    ann = pycodec.enroll([CLIPS / "ljspeech-test1.wav", CLIPS / "ljspeech-test2.wav"], ubm, **codec)
+    bob = pycodec.enroll(CLIPS / "cori-test2.wav", ubm, **codec)
+    image = Image.plan(ubm, {"ann": ann, "bob": bob}, sector=1024, room=2 * len(ann))
     parts = image.to_bytes(), ann, pcm_of(CLIPS / "ljspeech-test2.wav").astype("<i2").tobytes()
     return lambda scenario: installed("native").run(program, [scenario.encode() + b"\0", *parts])
 

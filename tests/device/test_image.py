@@ -174,14 +174,15 @@ def test_an_output_is_replaced_only_with_force(make_image, tmp_path):
     assert make_image("out.bin", "--force").status == 0
 
 
-def test_the_bundled_ubm_with_both_codecs(cli, tmp_path):
-    ubm, clip = Ubm.default(), BUNDLED_UBMS[0].with_name("clips") / "ljspeech-enroll.wav"
-    (tmp_path / "a.spk").write_bytes(enroll(clip, ubm, size=512))
+@pytest.mark.parametrize("path", BUNDLED_UBMS, ids=lambda path: path.stem)
+def test_a_bundled_ubm_with_both_codecs(cli, tmp_path, path):
+    ubm, clip = Ubm.load(path), path.with_name("clips") / "ljspeech-enroll.wav"
+    (tmp_path / "a.spk").write_bytes(enroll(clip, ubm, size=512, compensate=not ubm.makes_voiceprints))
     (tmp_path / "b.spk").write_bytes(encode(adapt(ubm, ubm.features(clip)), ubm, bits=2))
     facts = cli("image", tmp_path, "-o", tmp_path / "out.bin", "--json").json
     assert facts == describe_image(tmp_path / "out.bin")
     assert facts["ubm_bytes"] == len(ubm.device_bytes())
-    assert 0 < facts["workspace_bytes"] < facts["ram_bytes"] < 8192
+    assert 0 < facts["workspace_bytes"] < facts["ram_bytes"] < 24 * 1024
 
 
 def test_an_empty_image_reports_the_workspace_of_the_speakers_to_come(ubm):

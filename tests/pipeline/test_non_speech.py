@@ -7,13 +7,13 @@ import pycodec
 from pycodec.errors import TooLittleSpeechError
 from pycodec.pipeline.recording import Recording
 from tests.audio import sounds
-from tests.audio.recordings import ENROLMENT, IMPOSTOR, VERSION1, model, pcm, reference, version1_ubm
+from tests.audio.recordings import ENROLMENT, GENUINE, IMPOSTOR, VERSION1, pcm, version1_model, version1_ubm
 
 UBM = version1_ubm()
 
 
 def running(samples, rate=8000):
-    verifier, size = pycodec.Verifier(model(UBM), rate), rate // 10
+    verifier, size = pycodec.Verifier(version1_model(), rate), rate // 10
     return [verifier.feed(samples[start : start + size]) for start in range(0, len(samples), size)]
 
 
@@ -24,14 +24,14 @@ def assert_refused(samples):
     for route in (
         enroller.finish,
         lambda: pycodec.enroll(audio, UBM),
-        lambda: pycodec.verify(model(UBM), audio),
+        lambda: pycodec.verify(version1_model(), audio),
     ):
         with pytest.raises(TooLittleSpeechError):
             route()
 
 
 def test_the_shared_files_give_no_frames_model_or_decision(shared, tmp_path, cli):
-    (tmp_path / "a.spk").write_bytes(model(UBM))
+    (tmp_path / "a.spk").write_bytes(version1_model())
     for path in (shared / "audio-forms/no-speech").iterdir():
         assert_refused(pcm(path))
         assert not len(UBM.features(path))
@@ -67,7 +67,7 @@ def test_a_loop_of_the_speakers_own_voice_is_refused(noise):
 def test_a_tone_after_speech_is_not_scored_for_long(source):
     """The detector lets it in, and its frames could outweigh the impostor's."""
     opening = pcm(IMPOSTOR)[:16000] / 32768
-    spoken = pycodec.verify(model(UBM), (opening, 8000)).speech_seconds
+    spoken = pycodec.verify(version1_model(), (opening, 8000)).speech_seconds
     for seed in range(6):
         sound = source(np.random.default_rng(seed), 4)
         for decision in running(np.r_[opening, sound * opening.std() / sound.std()]):
@@ -77,7 +77,9 @@ def test_a_tone_after_speech_is_not_scored_for_long(source):
 def test_a_beep_does_not_spoil_a_long_recording():
     beep = 8000 * np.sin(np.arange(2400) * np.pi / 4)
     samples = np.r_[pcm(), beep, pcm(ENROLMENT)] / 32768
-    assert pycodec.verify(model(UBM), (samples, 8000)).llr > reference(UBM).llr
+    assert (
+        pycodec.verify(version1_model(), (samples, 8000)).llr > pycodec.verify(version1_model(), GENUINE).llr
+    )
 
 
 @pytest.mark.parametrize(("name", "most"), [("short", 6), ("voxforge", 0)])
