@@ -33,9 +33,14 @@ def eer(heard, setting=DEFAULT):
 
 def errors(heard, setting=DEFAULT, by_frames=False, rate=0.01):
     """False accepts and false rejects."""
-    accepted = scores_of(heard, setting, by_frames) >= threshold_for(heard.ubm, rate, normalised=setting != PLAIN)
+    accepted = scores_of(heard, setting, by_frames) >= threshold_for(
+        heard.ubm, rate, normalised=setting != PLAIN
+    )
     labels = heard.trials.labels
-    return f"{100 * accepted[~labels].mean():.{1 + (rate < 0.01)}f}", f"{100 * (~accepted[labels]).mean():.0f}"
+    return (
+        f"{100 * accepted[~labels].mean():.{1 + (rate < 0.01)}f}",
+        f"{100 * (~accepted[labels]).mean():.0f}",
+    )
 
 
 def small(heard):
@@ -74,7 +79,9 @@ def left_out(sets, others):
 
 def main():
     parser = papers.parser_for(__doc__)
-    parser.add_argument("others", type=Path, nargs="*", help="the other sets that the UBMs were calibrated on")
+    parser.add_argument(
+        "others", type=Path, nargs="*", help="the other sets that the UBMs were calibrated on"
+    )
     args = papers.parsed(parser)
 
     def publish(name, rows, titles=("", *(f"`{name}`" for name in SETS))):
@@ -95,7 +102,9 @@ def main():
     rows = rate_rows("At the default", unseen) + rate_rows("At 0.1%", unseen, rate=0.001)
     rows += rate_rows("At the default, as shipped", shipped)
     publish("decisions", [*rows, ["Tests refused as not speech", *refused]])
-    sizes = [[f"{size:,} bytes", *(eer(heard, SIZES.index(size)) for heard in unseen)] for size in sorted(SIZES)]
+    sizes = [
+        [f"{size:,} bytes", *(eer(heard, SIZES.index(size)) for heard in unseen)] for size in sorted(SIZES)
+    ]
     publish("eer", [*sizes, ["512 bytes, small build", *(eer(small(heard)) for heard in unseen)]])
     banks = [[f"`{name}`", size, *named_shares(unseen[SETS.index(name)], size)] for name, size in BANKS]
     publish("identify", banks, ["Set", "Speakers", "Members named", "Strangers named"])

@@ -26,6 +26,7 @@ __all__ = [
     "Scores",
     "TooLittleSpeechError",
     "Ubm",
+    "UncalibratedError",
     "Verifier",
     "WrongUbmError",
     "adapt",
@@ -55,6 +56,7 @@ _HOMES = {
     "Scores": "pipeline.scorer",
     "TooLittleSpeechError": "errors",
     "Ubm": "api.ubm",
+    "UncalibratedError": "errors",
     "Verifier": "pipeline.verification",
     "WrongUbmError": "errors",
     "adapt": "model.adaptation",
@@ -78,6 +80,7 @@ if TYPE_CHECKING:
         LimitError,
         PycodecError,
         TooLittleSpeechError,
+        UncalibratedError,
         WrongUbmError,
     )
     from pycodec.model.adaptation import adapt

@@ -14,6 +14,7 @@ Result = TypeVar("Result")
 class Remedy(Enum):
     """A setting that would get past an error. Messages name no flags; the command adds its own for these."""
 
+    CALIBRATE = auto()
     CHOOSE_A_CHANNEL = auto()
     CHOOSE_A_READER = auto()
     CHOOSE_A_SPEAKER = auto()
@@ -56,6 +57,10 @@ class FormatError(PycodecError):
 
 class WrongUbmError(PycodecError):
     """A speaker model was made with another UBM."""
+
+
+class UncalibratedError(PycodecError):
+    """A decision was asked of a UBM that has no calibration, and no threshold was given."""
 
 
 class LimitError(PycodecError):

@@ -88,7 +88,7 @@ GMMC_COLD uint32_t gmmc_print_encode(const gmmc_voiceprint *print, const gmmc_ub
     store(file + SPEAKER_SCORE_GAIN, 256, 2);
     file[SPEAKER_SPEECH] = print->frames ? (uint8_t)rounded(log2_q16((int32_t)print->frames), 13) : 0;
     header[VOICEPRINT_BITS] = (uint8_t)bits;
-    header[VOICEPRINT_HAS_VECTOR] = print->has_vector;
+    header[VOICEPRINT_FLAGS] = print->has_vector;
     store(header + VOICEPRINT_SPREAD, (uint32_t)spread_q10, 2);
 
     uint8_t *out = mask + (ubm->components + 7) / 8;

@@ -77,13 +77,14 @@ GMMC_COLD gmmc_status gmmc_print_view(gmmc_speaker *speaker)
     speaker->is_print = 1;
     speaker->route = ROUTE_ADAPTED;
     speaker->bits = load_u8(header + VOICEPRINT_BITS);
-    speaker->has_vector = load_u8(header + VOICEPRINT_HAS_VECTOR);
+    uint8_t flags = load_u8(header + VOICEPRINT_FLAGS);
+    speaker->has_vector = flags & 1;
     speaker->mean_shift = print_mean_shift;
     stream->mask = header + VOICEPRINT_BYTES;
     stream->indices = speaker->bytes + start;
     uint32_t size = gmmc_print_bytes(speaker->ubm, speaker->bits, coded_before(speaker, speaker->components),
                                      speaker->has_vector);
-    int valid = speaker->bits >= 1 && speaker->bits <= MOST_PRINT_BITS && speaker->has_vector <= 1;
+    int valid = speaker->bits >= 1 && speaker->bits <= MOST_PRINT_BITS && flags <= 3;
     return valid && speaker->size == size ? GMMC_OK : GMMC_INVALID;
 }
 

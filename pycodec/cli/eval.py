@@ -15,18 +15,18 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from pycodec.cli.options import add_false_accept, add_ubm, load_ubm, warn
+from pycodec.cli.options import add_strictness, add_ubm, load_ubm, strictness_of, warn, warn_uncalibrated
 from pycodec.cli.output import add_json, report, table
 from pycodec.errors import PycodecError, naming
 from pycodec.evaluate.bootstrap import CONFIDENCE, MIN_SPEAKERS
 from pycodec.evaluate.metrics import DEFAULT_COST, DetectionCost
 from pycodec.evaluate.operating_points import OperatingPoint, operating_points
 from pycodec.evaluate.plots import PICTURE_KINDS, det_and_histograms
-from pycodec.evaluate.scores import join_scores
+from pycodec.evaluate.scores import Models, join_scores, models_of
 from pycodec.evaluate.speakers import speakers_of_list
 from pycodec.evaluate.summary import Summary, summarize
 from pycodec.evaluate.trials import read_trials
-from pycodec.model.thresholds import threshold_for
+from pycodec.format.thresholds import UNREACHABLE
 from pycodec.support.files import check_output, write_atomically
 
 
@@ -41,11 +41,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="each id's speaker (default: utt2spk beside the trial list, else inferred from target trials)",
     )
-    parser.add_argument(
-        "--threshold", type=float, help="the lowest score accepted (default: the UBM's, at --false-accept)"
-    )
     add_ubm(parser)
-    add_false_accept(parser)
+    add_strictness(parser)
     for option, default, meaning in (
         ("--p-target", DEFAULT_COST.p_target, "prior of a target trial"),
         ("--c-miss", DEFAULT_COST.c_miss, "cost of a false reject"),
@@ -110,14 +107,28 @@ def _picture_kind(path: Path) -> str:
     return kind
 
 
+def _threshold(args: argparse.Namespace) -> float:
+    """The one that `verify` would use for these scores."""
+    if args.threshold is not None:
+        # Another system's scores may be on any scale.
+        if not math.isfinite(args.threshold):
+            raise PycodecError("the threshold must be a finite number")
+        return float(args.threshold)
+    models = models_of(args.scores)
+    if models is Models.MIXED:
+        raise PycodecError(f"{args.scores}: its {models.value} have different thresholds; pass --threshold")
+    threshold = strictness_of(args).least_score(load_ubm(args), False if models is Models.PLAIN else None)
+    if threshold == UNREACHABLE:
+        warn_uncalibrated("every trial is rejected")
+    return threshold
+
+
 def run(args: argparse.Namespace) -> int:
     if args.output:
         _picture_kind(args.output)
         check_output(args.output, args.force)
     cost = DetectionCost(args.p_target, args.c_miss, args.c_fa)
-    threshold = threshold_for(load_ubm(args), args.false_accept) if args.threshold is None else args.threshold
-    if not math.isfinite(threshold):
-        raise PycodecError("the threshold must be a finite number")
+    threshold = _threshold(args)
     trials = read_trials(args.trials)
     listed = len(trials)
     trials = trials.distinct()

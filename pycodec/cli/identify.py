@@ -10,7 +10,7 @@ import argparse
 from dataclasses import asdict
 from pathlib import Path
 
-from pycodec.cli.options import add_channel, add_false_accept, add_ubm, audio_of
+from pycodec.cli.options import add_channel, add_strictness, add_ubm, audio_of, warn_uncalibrated
 from pycodec.cli.output import add_json, report, table
 from pycodec.pipeline.identification import DEFAULT_TOP, identify
 
@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--top", type=int, default=DEFAULT_TOP, metavar="N", help="speakers to rank (default %(default)s)"
     )
-    for add in (add_ubm, add_false_accept, add_channel, add_json):
+    for add in (add_ubm, add_strictness, add_channel, add_json):
         add(parser)
 
 
@@ -31,6 +31,7 @@ def run(args: argparse.Namespace) -> int:
         audio_of(args, args.audio),
         args.ubm,
         false_accept=args.false_accept,
+        threshold=args.threshold,
         top=args.top,
         channel=args.channel,
     )
@@ -39,6 +40,9 @@ def run(args: argparse.Namespace) -> int:
         for one in found.candidates
     ]
     verdict = f"identified: {found.name}" if found else "unknown"
+    if found.only_ranked:
+        verdict = "ranked only"
+        warn_uncalibrated("nobody can be named")
     text = f"{verdict} (among {found.speakers:,} speakers, from {found.speech_seconds:.1f} s of speech)"
     if rows:
         text += "\n" + table([("   score", "threshold", "    llr", "name"), *rows])

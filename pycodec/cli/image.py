@@ -12,11 +12,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from pycodec.cli.options import add_ubm
+from pycodec.cli.options import add_ubm, warn_uncalibrated
 from pycodec.cli.output import add_json, add_output, report, table
 from pycodec.device.image import DEFAULT_SECTOR, MARK, Image
 from pycodec.errors import LimitError, naming
 from pycodec.format import carriers
+from pycodec.format.header import is_normalised
+from pycodec.model.thresholds import is_calibrated
 from pycodec.store.collection import read_speakers
 from pycodec.support.files import check_output, write_atomically
 
@@ -80,6 +82,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--symbol", default=carriers.DEFAULT_SYMBOL, help="the C array's name (default %(default)s)"
     )
+    parser.add_argument(
+        "--threshold", type=float, metavar="T", help="the least score that the device accepts, at any rate"
+    )
     add_ubm(parser)
     add_json(parser)
 
@@ -115,7 +120,13 @@ def run(args: argparse.Namespace) -> int:
     if args.small:
         ubm = ubm.without_voice_network()
     image = Image.plan(
-        ubm, speakers, sector=_sector(args), room=args.room, bits=args.table, program_unit=args.program_unit
+        ubm,
+        speakers,
+        sector=_sector(args),
+        room=args.room,
+        bits=args.table,
+        program_unit=args.program_unit,
+        threshold=args.threshold,
     )
     suffix = args.output.suffix.lower()
     with naming(args.output):
@@ -129,6 +140,9 @@ def run(args: argparse.Namespace) -> int:
             )
         content = carriers.wrap(placed, suffix, alignment=image.alignment, symbol=args.symbol)
     write_atomically(args.output, content, private=True)
+    kinds = {is_normalised(data) for data in speakers.values()} or {ubm.compensates}
+    if args.threshold is None and not all(is_calibrated(ubm, normalised) for normalised in kinds):
+        warn_uncalibrated("the device will accept nobody")
     facts = image.describe() | {"flash_bytes": len(placed.data), "address": args.address}
     text = _describe(facts)
     if suffix == ".uf2" and family is None:

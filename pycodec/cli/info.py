@@ -18,7 +18,7 @@ from pycodec.format import layouts
 from pycodec.format.sections import Tag
 from pycodec.interop import acoustic
 from pycodec.interop.models import detect_format, iter_models
-from pycodec.model.thresholds import threshold_for
+from pycodec.model.thresholds import is_calibrated, threshold_for
 from pycodec.model.ubm import Ubm
 from pycodec.store.bank import Bank
 from pycodec.store.bank_file import is_bank
@@ -42,7 +42,7 @@ def _ubm_facts(ubm: Ubm) -> dict[str, object]:
         "bytes": len(ubm.data),
         "device_bytes": None if Tag.FEATURE_MAPPING in ubm.sections else len(ubm.device_bytes()),
         "scoring": "integer" if ubm.fits_integers else "float",
-        "threshold": threshold_for(ubm),
+        "threshold": threshold_for(ubm) if is_calibrated(ubm) else None,
         "sections": {tag: len(payload) for tag, payload in ubm.sections.items()},
         "frontend": ubm.frontend and asdict(ubm.frontend),
     }

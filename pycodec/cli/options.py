@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from pycodec.cli import EXIT_ERROR, complain
 from pycodec.cli.remedies import explain
 from pycodec.errors import Failure, PycodecError, TooLittleSpeechError
-from pycodec.model.thresholds import DEFAULT_FALSE_ACCEPT
+from pycodec.model.thresholds import Strictness, uncalibrated
 from pycodec.model.ubm import Ubm
 from pycodec.store.collection import shared_ubm
 from pycodec.support.files import same_file
@@ -41,14 +41,20 @@ def rate(text: str) -> float:
     return float(text[:-1]) / 100 if text.endswith("%") else float(text)
 
 
-def add_false_accept(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
+def add_strictness(parser: argparse.ArgumentParser) -> None:
+    """Pass the arguments through `strictness_of`."""
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument(
         "--false-accept",
         type=rate,
-        default=DEFAULT_FALSE_ACCEPT,
         metavar="RATE",
         help="the share of impostors to let in, such as 0.001 or 0.1%% (default 1%%)",
     )
+    either.add_argument("--threshold", type=float, metavar="T", help="the least score to accept")
+
+
+def strictness_of(args: argparse.Namespace) -> Strictness:
+    return Strictness(args.false_accept, args.threshold)
 
 
 def add_codec(parser: argparse.ArgumentParser) -> None:
@@ -132,6 +138,10 @@ def workers_of(args: argparse.Namespace) -> "AbstractContextManager[Workers]":
 
 def warn(message: object) -> None:
     print(f"pycodec: warning: {message}", file=sys.stderr)
+
+
+def warn_uncalibrated(consequence: str) -> None:
+    warn(f"{consequence}: {explain(uncalibrated())}")
 
 
 class Failures:

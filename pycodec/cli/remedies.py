@@ -5,6 +5,7 @@ import shlex
 from pycodec.errors import PycodecError, Remedy
 
 ADVICE = {
+    Remedy.CALIBRATE: "run `pycodec calibrate`, or pass --threshold",
     Remedy.CHOOSE_A_CHANNEL: "choose one with --channel",
     Remedy.CHOOSE_A_READER: "--reader must name one of them",
     Remedy.CHOOSE_A_SPEAKER: "choose one with --name",

@@ -15,8 +15,10 @@ from pycodec.cli import options
 from pycodec.cli.output import add_json, add_output, report
 from pycodec.errors import PycodecError
 from pycodec.evaluate.batches import TrialScores, score_trials
-from pycodec.evaluate.scores import write_scores
+from pycodec.evaluate.scores import Models, write_scores
 from pycodec.evaluate.trials import Trials, read_trials
+from pycodec.format.header import is_normalised
+from pycodec.model.thresholds import has_two_tables
 from pycodec.model.ubm import Ubm
 from pycodec.store.collection import open_speakers, protect_speakers
 from pycodec.support.files import check_output
@@ -59,11 +61,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _unusual_models(ubm: Ubm, result: TrialScores) -> Models | None:
+    normalised = [is_normalised(data) for data in result.files.values()]
+    if all(normalised) or not has_two_tables(ubm):
+        return None
+    return Models.MIXED if any(normalised) else Models.PLAIN
+
+
 def run(args: argparse.Namespace) -> int:
     check_output(args.output, args.force)
-    trials, failures = read_trials(args.trials, labelled=False).distinct(), options.Failures()
-    result = scored(args, options.load_ubm(args, args.models), trials, failures, args.exhaustive)
-    write_scores(args.output, trials, result.llr if args.llr else result.score)
+    trials = read_trials(args.trials, labelled=False).distinct()
+    failures = options.Failures()
+    ubm = options.load_ubm(args, args.models)
+    result = scored(args, ubm, trials, failures, args.exhaustive)
+    if args.llr:
+        write_scores(args.output, trials, result.llr)
+    else:
+        write_scores(args.output, trials, result.score, _unusual_models(ubm, result))
     count = int(np.isfinite(result.score).sum())
     facts = {"trials": len(trials), "scored": count, "refused": failures.refused, "errors": failures.errors}
     report(args, facts, f"{args.output}: {count:,} of {len(trials):,} trials scored")

@@ -21,6 +21,7 @@ from pycodec.evaluate import report as views
 from pycodec.evaluate import report_html
 from pycodec.evaluate.sweep import Sweep, grid, sweep
 from pycodec.evaluate.sweep_sets import IMPOSTORS, open_set
+from pycodec.format.thresholds import UNREACHABLE
 from pycodec.support.files import check_output, write_atomically
 
 CSV, JSON, HTML = "sweep.csv", "sweep.json", "report.html"
@@ -54,7 +55,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help=f"other speakers' models that each test meets (default {IMPOSTORS})",
     )
-    for add in (options.add_ubm, options.add_false_accept, options.add_corpus, options.add_workers, add_json):
+    for add in (options.add_ubm, options.add_strictness, options.add_corpus, options.add_workers, add_json):
         add(parser)
 
 
@@ -81,7 +82,9 @@ def run(args: argparse.Namespace) -> int:
         for name in CSV, JSON, HTML:
             check_output(args.output / name, args.force)
     with options.workers_of(args) as workers:
-        result = sweep(ubm, trial_set, codecs, workers, failures, false_accept=args.false_accept)
+        result = sweep(ubm, trial_set, codecs, workers, failures, strictness=options.strictness_of(args))
+    if result.rows[0].summary.threshold == UNREACHABLE:
+        options.warn_uncalibrated("every trial is rejected")
     facts = views.facts(result) | {"refused": failures.refused, "errors": failures.errors}
     parts = [views.counts(result), table(views.cells(result)), "\n".join(views.notes(result))]
     if args.output:

@@ -78,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
     calibration = (
         f"calibrated on {trained.held_out} held-out speakers"
         if trained.held_out
-        else "too few speakers to calibrate on, so the threshold is assumed; see `pycodec calibrate`"
+        else "too few speakers to calibrate on, so decisions need `pycodec calibrate` or --threshold"
     )
     text = (
         f"{args.output}: {trained.ubm.components} Gaussians from {trained.speech_seconds / 3600:.2f} hours"

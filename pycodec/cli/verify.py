@@ -9,7 +9,7 @@ import argparse
 from dataclasses import asdict
 from pathlib import Path
 
-from pycodec.cli.options import add_channel, add_false_accept, add_ubm, audio_of
+from pycodec.cli.options import add_channel, add_strictness, add_ubm, audio_of, strictness_of
 from pycodec.cli.output import add_json, report
 from pycodec.pipeline.verification import Claim
 from pycodec.store.collection import one_speaker
@@ -21,13 +21,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("audio", type=Path, metavar="AUDIO", help="an audio or feature file")
     parser.add_argument("--name", help="which speaker of a bank or folder")
-    for add in (add_ubm, add_false_accept, add_channel, add_json):
+    for add in (add_ubm, add_strictness, add_channel, add_json):
         add(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     data, label, ubm = one_speaker(args.speaker, args.name, args.ubm)
-    decision = Claim(data, ubm, args.false_accept, label).test(audio_of(args, args.audio), args.channel)
+    decision = Claim(data, ubm, strictness_of(args), label).test(audio_of(args, args.audio), args.channel)
     text = (
         f"{'accept' if decision else 'reject'}: score {decision.score:.2f},"
         f" threshold {decision.threshold:.2f} (llr {decision.llr:.3f}"

@@ -6,7 +6,15 @@ from pycodec import native
 from pycodec.codec import alignment, compact, floats, lloyd, quantiser, voiceprint
 from pycodec.errors import FormatError, PycodecError, Remedy, WrongUbmError, require
 from pycodec.format import layouts
-from pycodec.format.header import Enrolment, Header, is_normalised, is_voiceprint, payload_of
+from pycodec.format.header import (
+    Enrolment,
+    Header,
+    is_normalised,
+    is_voiceprint,
+    needing_own_calibration,
+    payload_of,
+)
+from pycodec.format.sections import Tag
 from pycodec.model.adaptation import shifted
 from pycodec.model.compensation import normalisation
 from pycodec.model.gmm import Gmm
@@ -76,8 +84,10 @@ class Codec:
             return header.file(floats.encode(model, "adapted") + (enrolment.vector or bytes(native.VECTOR)))
         made = voiceprint.from_model(model, ubm, enrolment, self.epsilon or 0)
         if self.bits is None:
-            return made.file(*made.plan(self.size or compact.DEFAULT_SIZE))
-        return made.file(min(self.bits, voiceprint.MOST_BITS), self.max_components or ubm.components)
+            data = made.file(*made.plan(self.size or compact.DEFAULT_SIZE))
+        else:
+            data = made.file(min(self.bits, voiceprint.MOST_BITS), self.max_components or ubm.components)
+        return needing_own_calibration(data) if Tag.OWN_CALIBRATION in ubm.sections else data
 
     def _coded(self, model: Gmm, ubm: Ubm, route: str, frames: int) -> bytes:
         if self.uncompressed:

@@ -43,10 +43,12 @@ class Image:
         room: int = 0,
         bits: Iterable[int] = (),
         program_unit: int = len(MARK),
+        threshold: float | None = None,
     ) -> "Image":
         """For speakers that the device adds later, `room` keeps bytes free and `bits` names their tables.
 
         `program_unit` is the least that the flash can write at once. The mark takes a whole one.
+        With `threshold`, the device uses that at every false-accept rate.
         """
         if sector is not None and sector not in SECTOR_SIZES:
             raise PycodecError(f"the sector size must be a power of two from 256 to 1M, not {sector}")
@@ -74,7 +76,12 @@ class Image:
         mark_bytes = max(len(MARK), program_unit)
         slot_size = round_up(used + room + mark_bytes, sector) if sector else used
         image = cls(
-            ubm.device_bytes(), b"".join(sorted(tables)), dict(speakers), sector, slot_size, mark_bytes
+            ubm.device_bytes(threshold),
+            b"".join(sorted(tables)),
+            dict(speakers),
+            sector,
+            slot_size,
+            mark_bytes,
         )
         if image.size > MAX_IMAGE_BYTES:
             raise LimitError(f"the image would take {image.size:,} bytes; the limit is {MAX_IMAGE_BYTES:,}")

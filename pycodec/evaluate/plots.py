@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pycodec.errors import optional_module
 from pycodec.evaluate.metrics import Floats, det_points, error_rates
+from pycodec.format.thresholds import UNREACHABLE
 
 PICTURE_KINDS = ("svg", "png", "pdf")
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -81,7 +82,8 @@ def histograms(axes: Any, scores: Floats, is_target: NDArray[np.bool_], threshol
         axes.stairs(
             100 * counts / max(len(values), 1), edges, fill=True, color=colour, alpha=0.55, label=name
         )
-    axes.axvline(threshold, color=GREY, linestyle=":", linewidth=1, label="threshold")
+    if threshold != UNREACHABLE:
+        axes.axvline(threshold, color=GREY, linestyle=":", linewidth=1, label="threshold")
     axes.set(xlabel="score", ylabel="% of its class")
 
 

@@ -113,7 +113,7 @@ def notes(result: Sweep) -> list[str]:
     cost = summary.dcf
     lines = [
         "Bytes are the mean of whole files. The ratio and the correlation of scores are against float.",
-        f"FA and FR are false accepts and false rejects at the UBM's threshold, {summary.threshold:.3g}.",
+        f"FA and FR are false accepts and false rejects at threshold {summary.threshold:.5g}.",
         f"minDCF has Ptarget {cost.p_target:g}, Cmiss {cost.c_miss:g} and Cfa {cost.c_fa:g}.",
         "Intervals are bootstrapped by speaker."
         if summary.intervals

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum
 from math import isnan
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pycodec.errors import FormatError, PycodecError
 from pycodec.evaluate.trials import MODEL, SCORE, SCORED_AND_LABELLED, SEGMENT, SIDE, Trials, collect_pairs
-from pycodec.support.files import PathLike, replacing
+from pycodec.support.files import PathLike, replacing, starts_with
 from pycodec.support.ids import bare_id
 from pycodec.support.text import quote, read_table
 
@@ -18,7 +19,22 @@ _ORDERS = [(MODEL, SEGMENT, SCORE), (SCORE, MODEL, SEGMENT), *SCORED_AND_LABELLE
 _LINES_A_WRITE = 1 << 16
 
 
-def write_scores(path: PathLike, trials: Trials, scores: ArrayLike) -> None:
+class Models(Enum):
+    """A score file opens with one of these, as a comment, if the UBM's usual threshold is not its models'."""
+
+    PLAIN = "plain models"
+    MIXED = "plain and compensated models"
+
+    @property
+    def comment(self) -> str:
+        return f"# {self.value}"
+
+
+def models_of(path: PathLike) -> Models | None:
+    return next((models for models in Models if starts_with(path, models.comment.encode())), None)
+
+
+def write_scores(path: PathLike, trials: Trials, scores: ArrayLike, kind: Models | None = None) -> None:
     """Write one line a trial, atomically. A NaN score, as for a refused segment, writes no line."""
     values = np.asarray(scores, np.float64)
     if values.shape != (len(trials),):
@@ -26,6 +42,8 @@ def write_scores(path: PathLike, trials: Trials, scores: ArrayLike) -> None:
     models = [quote(name) for name in trials.models]
     segments = [quote(name) for name in trials.segments]
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        if kind:
+            print(kind.comment, file=file)
         for start in range(0, len(trials), _LINES_A_WRITE):
             part = slice(start, start + _LINES_A_WRITE)
             columns = (column[part].tolist() for column in (trials.model_index, trials.segment_index, values))

@@ -15,7 +15,7 @@ from pycodec.evaluate.summary import Summary, summarize
 from pycodec.evaluate.sweep_sets import TrialSet
 from pycodec.evaluate.trials import Trials
 from pycodec.model.gmm import Floats
-from pycodec.model.thresholds import DEFAULT_FALSE_ACCEPT, threshold_for
+from pycodec.model.thresholds import Strictness
 from pycodec.model.ubm import Ubm
 from pycodec.pipeline.evidence import Evidence, Method
 from pycodec.pipeline.recording import Recording
@@ -156,11 +156,11 @@ def sweep(
     complain: Complain,
     *,
     method: Method | None = None,
-    false_accept: float = DEFAULT_FALSE_ACCEPT,
+    strictness: Strictness | None = None,
 ) -> Sweep:
     """Gives what `enroll`, `score` and `eval` would, for float and then for each codec."""
     settings, method, trials = list(dict.fromkeys([FLOAT, *codecs])), method or Method(), trial_set.trials
-    threshold = threshold_for(ubm, false_accept, normalised=method.compensates(ubm))
+    threshold = (strictness or Strictness()).least_score(ubm, method.compensates(ubm))
     speakers = list(zip(trials.models, trial_set.enrolments, strict=True))
     at_once, models = min(workers.chunk_size(len(speakers)), _MOST_SPEAKERS_A_CHUNK), {}
     enrolled = workers.each(partial(_enrol, ubm, method, settings), speakers, at_once, "enrolling")

@@ -11,6 +11,7 @@ _VERSION = layouts.span(layouts.SPEAKER, "version")
 _CODEC = layouts.span(layouts.SPEAKER, "codec")
 _UBM_ID = layouts.span(layouts.SPEAKER, "ubm_id")
 _SCORE_GAIN = layouts.span(layouts.SPEAKER, "score_gain")
+_FLAGS_AT = SIZE + layouts.span(layouts.VOICEPRINT, "flags").start
 _VOICEPRINT = bytes([layouts.VOICEPRINT_VERSION])
 _FLOAT = bytes([layouts.CODECS.index("float")])
 _COMPACT = bytes([layouts.CODECS.index("compact")])
@@ -87,3 +88,15 @@ def is_compact(data: bytes) -> bool:
 
 def is_normalised(data: bytes) -> bool:
     return data[_SCORE_GAIN] != b"\0\0" or is_voiceprint(data)
+
+
+def needs_own_calibration(data: bytes) -> bool:
+    """Whether it was made with a recalibrated UBM, whose id is still that of the original."""
+    has_flags = is_voiceprint(data) and not is_float(data) and len(data) > _FLAGS_AT
+    return has_flags and bool(data[_FLAGS_AT] & layouts.OWN_CALIBRATION_FLAG)
+
+
+def needing_own_calibration(voiceprint: bytes) -> bytes:
+    body = bytearray(voiceprint[: -layouts.CHECKSUM_BYTES])
+    body[_FLAGS_AT] |= layouts.OWN_CALIBRATION_FLAG
+    return layouts.sealed(bytes(body))

@@ -26,6 +26,7 @@ CODECS = ("float", "lloyd-max", "compact")
 ROUTES = ("adapted", "direct", "proxy")
 CALIBRATION_TERMS = 4
 THRESHOLD_STEPS = 33
+OWN_CALIBRATION_FLAG = 2
 
 UBM = Struct(
     "magic" / Const(UBM_MAGIC) * "`PCUB`",
@@ -106,7 +107,7 @@ LLOYD = Struct(
 )
 VOICEPRINT = Struct(
     "bits" / Int8ul * "N, 1 to 8",
-    "has_vector" / Int8ul * "0 or 1",
+    "flags" / Int8ul * "0 to 3; bit 0: there is a vector; bit 1: it was made with a UBM that has `OWNC`",
     "spread" / Int16ul * "Q10; a level times this is a shift",
 )
 COMPACT = Struct(

@@ -24,6 +24,7 @@ class Tag(str, Enum):
     VOICE = "VOIC"
     COMPENSATION = "COMP"
     SCORING = "SCOR"
+    OWN_CALIBRATION = "OWNC"
 
     __str__ = str.__str__
 

@@ -14,9 +14,6 @@ from pycodec.model.gmm import Floats, Gmm
 from pycodec.model.ubm import Ubm
 from pycodec.model.units import Units
 
-# With no trials to go by, the 1% threshold is a raw LLR of 0.35, at the strict end of those measured.
-ASSUMED_RAW_DEVIATION = 0.15
-ASSUMED_NORMALISED_DEVIATION = 1.5
 _FAR_BELOW_ANY_THRESHOLD = 2048
 
 
@@ -29,8 +26,7 @@ def assemble(
     if frontend:
         starts = np.outer([0, 1], np.ones(frontend.cepstra)) if starts is None else starts
         sections[Tag.FRONT_END] = frontend.section(starts, units.centres, units.sizes)
-    raw, normalised = map(Calibration.assumed, (ASSUMED_RAW_DEVIATION, ASSUMED_NORMALISED_DEVIATION))
-    sections[Tag.CALIBRATION] = raw.to_bytes() + normalised.to_bytes()
+    sections[Tag.CALIBRATION] = 2 * Calibration.unfitted().to_bytes()
     return _joined(gmm, units, sections, layouts.FIRST_VERSION)
 
 
@@ -38,12 +34,12 @@ def assemble_for_voiceprints(gmm: Gmm, networks: Mapping[str, bytes]) -> Ubm:
     """A version 2 UBM that removes no directions yet. Its scores are sums of cosines."""
     sections = {str(tag): networks[tag] for tag in NETWORK_SECTIONS}
     sections[Tag.COMPENSATION] = directions.empty_section(gmm.means.size)
-    summing = Calibration.assumed(ASSUMED_NORMALISED_DEVIATION)
+    summing = Calibration.unfitted()
     both = replace(summing, slopes=np.repeat(summing.slopes, 2, axis=0))
     sections[Tag.SCORING] = summing.to_scoring_bytes() + both.to_scoring_bytes()
     # Trials compare voiceprints. One that is scored frame by frame must not pass on their thresholds.
     by_frames = summing.stricter(_FAR_BELOW_ANY_THRESHOLD)
-    sections[Tag.CALIBRATION] = Calibration.assumed(ASSUMED_RAW_DEVIATION).to_bytes() + by_frames.to_bytes()
+    sections[Tag.CALIBRATION] = Calibration.unfitted().to_bytes() + by_frames.to_bytes()
     units = Units(np.zeros(gmm.dimensions), np.full(gmm.dimensions, bands.UNIT))
     return _joined(gmm, units, sections, layouts.VOICEPRINT_VERSION)
 

@@ -1,13 +1,13 @@
 """Maps raw scores to calibrated log-likelihood ratios, and false-accept rates to thresholds."""
 
 from dataclasses import dataclass, replace
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pycodec.errors import PycodecError
 from pycodec.format import layouts
+from pycodec.format.thresholds import UNREACHABLE
 from pycodec.model.gmm import Floats
 from pycodec.native import Q16
 
@@ -17,7 +17,6 @@ _RATES = 0.5 ** np.arange(layouts.THRESHOLD_STEPS)
 # Every fitted score is put on this scale, so one threshold serves every kind of speaker and every UBM.
 # It follows a likelihood ratio's quantiles to 0.1%, and from there rises as fast as they ever can.
 STANDARD_THRESHOLDS = np.interp(-np.log2(_RATES), [0, 7, 10, 32], [0, 2.65, 4.2, 4.2 + 22 * np.log(2)])
-_NORMAL_TAIL = np.array([-NormalDist().inv_cdf(min(rate, 0.75)) for rate in _RATES])
 _IDENTITY = np.eye(layouts.CALIBRATION_TERMS)[0]
 _TRUSTED_ERRORS = 30
 _FEWEST_IN_A_GROUP = 1000
@@ -41,9 +40,9 @@ class Calibration:
     thresholds: Floats
 
     @classmethod
-    def assumed(cls, deviation: float) -> "Calibration":
-        """For lack of trials: scores stay as they are, and impostors' are taken as normal around zero."""
-        return cls(_IDENTITY[None], 0 * _IDENTITY, deviation * _NORMAL_TAIL)
+    def unfitted(cls) -> "Calibration":
+        """For lack of trials: scores stay as they are, and none is accepted."""
+        return cls(_IDENTITY[None], 0 * _IDENTITY, np.full(len(_RATES), UNREACHABLE))
 
     @classmethod
     def fit(
@@ -69,7 +68,7 @@ class Calibration:
         values = values.reshape(len(values), -1)
         groups = [] if conditions is None else [conditions == one for one in np.unique(conditions)]
         groups = [group for group in groups if (group & ~is_target).sum() >= _FEWEST_IN_A_GROUP]
-        fitted = cls.assumed(0) if keep_raw else _evened(values, quality, is_target, groups)
+        fitted = cls.unfitted() if keep_raw else _evened(values, quality, is_target, groups)
         scores = fitted.scores(values, quality)
         pools = [scores[~is_target], *(scores[group & ~is_target] for group in groups)]
         fitted = replace(fitted, thresholds=np.max([_thresholds(pool) for pool in pools], axis=0))

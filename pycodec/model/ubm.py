@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pycodec import native
 from pycodec.errors import FormatError, PycodecError
-from pycodec.format import layouts
+from pycodec.format import layouts, thresholds
 from pycodec.format.sections import DEVICE_SECTIONS, Tag, join_sections, sections_id, split_sections
 from pycodec.model.frontend import AnyFrontEnd, BandFrontEnd, FrontEnd
 from pycodec.model.gmm import Gmm
@@ -116,11 +116,15 @@ class Ubm(Gmm):
         kept = {tag: payload for tag, payload in self.sections.items() if tag != Tag.VOICE}
         return type(self)(join_sections(self.means.shape, self.id, kept, self.version))
 
-    def device_bytes(self) -> bytes:
-        """The file without the sections that only a host needs. It keeps the id."""
+    def device_bytes(self, threshold: float | None = None) -> bytes:
+        """The file without the sections that only a host needs. It keeps the id.
+
+        `threshold` replaces those of every false-accept rate.
+        """
         if Tag.FEATURE_MAPPING in self.sections:
             raise PycodecError("this UBM uses feature mapping, which does not run on a device")
         kept: dict[str, bytes] = {tag: self.sections[tag] for tag in DEVICE_SECTIONS if tag in self.sections}
+        kept[Tag.CALIBRATION] = thresholds.for_a_device(kept[Tag.CALIBRATION], threshold)
         return join_sections(self.means.shape, self.id, kept, self.version)
 
     def _arrays(self, tag: str, dtype: str, *shapes: tuple[int, ...]) -> list[NDArray[Any]]:

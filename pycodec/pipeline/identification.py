@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from pycodec.corpus.sources import Source
 from pycodec.errors import PycodecError
 from pycodec.format.header import is_normalised
+from pycodec.format.thresholds import UNREACHABLE
 from pycodec.model.frontend import seconds
-from pycodec.model.thresholds import DEFAULT_FALSE_ACCEPT, threshold_for
+from pycodec.model.thresholds import Strictness
 from pycodec.model.ubm import Ubm
 from pycodec.pipeline.recording import Recording
 from pycodec.pipeline.scorer import Scorer, Scores
@@ -58,6 +59,11 @@ class Identification:
     def __bool__(self) -> bool:
         return self.name is not None
 
+    @property
+    def only_ranked(self) -> bool:
+        """Whether nobody could have been named, for lack of a calibration or a threshold."""
+        return any(one.threshold == UNREACHABLE for one in self.candidates[:1])
+
 
 @dataclass(frozen=True)
 class _Scored:
@@ -97,14 +103,13 @@ def _in_batches(entries: Iterable[Entry], size: int) -> Iterator[list[Entry]]:
         yield batch
 
 
-def _check_query(ubm: Ubm, false_accept: float, top: int) -> None:
-    threshold_for(ubm, false_accept)
+def _check_top(top: int) -> None:
     if top < 1:
         raise PycodecError(f"the number of speakers to rank must be at least 1, not {top}")
 
 
 def _decide(
-    ubm: Ubm, parts: Sequence[_Scored], speech: Block, false_accept: float, top: int
+    ubm: Ubm, parts: Sequence[_Scored], speech: Block, strictness: Strictness, top: int
 ) -> Identification:
     """As on a device: each of N speakers gets 1/N of the false accepts, and the widest margin wins."""
     names = [name for part in parts for name in part.names]
@@ -113,11 +118,10 @@ def _decide(
         return Identification(None, [], 0, heard)
     score = np.concatenate([part.scores.score for part in parts])
     llr = np.concatenate([part.scores.llr for part in parts])
-    share = false_accept / len(names)
     threshold = np.where(
         np.concatenate([part.normalised for part in parts]),
-        threshold_for(ubm, share, normalised=True),
-        threshold_for(ubm, share, normalised=False),
+        strictness.least_score(ubm, True, len(names)),
+        strictness.least_score(ubm, False, len(names)),
     )
     order = np.argsort(threshold - score, kind="stable")[:top]
     ranked = [Candidate(names[at], float(score[at]), float(llr[at]), float(threshold[at])) for at in order]
@@ -155,20 +159,25 @@ class Identifier:
         self,
         audio: Source,
         *,
-        false_accept: float = DEFAULT_FALSE_ACCEPT,
+        false_accept: float | None = None,
+        threshold: float | None = None,
         top: int = DEFAULT_TOP,
         channel: int | None = None,
     ) -> Identification:
-        """`false_accept` is the share of strangers who may be taken for any of the speakers."""
+        """`false_accept` is the share of strangers who may be taken for any of the speakers.
+
+        `threshold` takes its place, and does not rise with their number.
+        """
         heard_with = self.ubm
-        _check_query(heard_with, false_accept, top)
+        strictness = Strictness(false_accept, threshold)
+        _check_top(top)
         speech = Recording(heard_with, audio, channel).read()
         while True:
             loaded = self._current()
             if loaded.ubm.id != heard_with.id:
                 raise PycodecError("the speakers were moved to another UBM during this query; try again")
             parts = [batch.score(speech) for batch in loaded.batches]
-            found = _decide(loaded.ubm, parts, speech, false_accept, top)
+            found = _decide(loaded.ubm, parts, speech, strictness, top)
             with self._lock:
                 if self._follower.confirm(loaded.source, [candidate.name for candidate in found.candidates]):
                     return found
@@ -219,7 +228,8 @@ def identify(
     audio: Source,
     ubm: UbmLike = None,
     *,
-    false_accept: float = DEFAULT_FALSE_ACCEPT,
+    false_accept: float | None = None,
+    threshold: float | None = None,
     top: int = DEFAULT_TOP,
     channel: int | None = None,
     threads: int | None = None,
@@ -229,9 +239,10 @@ def identify(
     Example:
         name = pycodec.identify("staff.bank", "attempt.wav").name
     """
+    strictness = Strictness(false_accept, threshold)
+    _check_top(top)
     with _opened(speakers, ubm) as (source, ubm), open_workers(threads) as workers:
-        _check_query(ubm, false_accept, top)
         speech = Recording(ubm, audio, channel).read()
         batches = _in_batches(source.items(), _passing_batch_size(ubm))
         parts = list(workers.stream(partial(_score_batch, ubm, source, speech), batches))
-    return _decide(ubm, parts, speech, false_accept, top)
+    return _decide(ubm, parts, speech, strictness, top)

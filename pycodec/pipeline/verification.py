@@ -9,7 +9,7 @@ from pycodec.corpus.sources import Source
 from pycodec.errors import TooLittleSpeechError
 from pycodec.format.header import is_normalised
 from pycodec.model.frontend import seconds
-from pycodec.model.thresholds import DEFAULT_FALSE_ACCEPT, threshold_for
+from pycodec.model.thresholds import Strictness
 from pycodec.pipeline.recording import Recording
 from pycodec.pipeline.scorer import Scorer, Scores, Tally
 from pycodec.store.collection import one_speaker
@@ -38,13 +38,13 @@ class Claim:
     """One speaker, and the threshold that a voice must reach to be theirs."""
 
     def __init__(
-        self, speaker: bytes | PathLike, ubm: UbmLike, false_accept: float, label: str = "speaker"
+        self, speaker: bytes | PathLike, ubm: UbmLike, strictness: Strictness, label: str = "speaker"
     ) -> None:
         if isinstance(speaker, str | os.PathLike):
             speaker, label, ubm = one_speaker(speaker, None, ubm)
         self.ubm = as_ubm(ubm, [speaker])
         self.scorer = Scorer(self.ubm, [speaker], names=[label])
-        self._threshold = threshold_for(self.ubm, false_accept, normalised=is_normalised(speaker))
+        self._threshold = strictness.required_score(self.ubm, is_normalised(speaker))
 
     def decide(self, scores: Scores) -> Decision:
         score, llr = float(scores.score[0]), float(scores.llr[0])
@@ -59,16 +59,19 @@ def verify(
     audio: Source,
     ubm: UbmLike = None,
     *,
-    false_accept: float = DEFAULT_FALSE_ACCEPT,
+    false_accept: float | None = None,
+    threshold: float | None = None,
     channel: int | None = None,
 ) -> Decision:
     """`speaker` is a speaker file or its path. `audio` is a file in any form, (samples, rate) or features.
+
+    `false_accept` is the share of impostors to let in, 1% by default. `threshold` takes its place.
 
     Example:
         if pycodec.verify("alice.spk", "attempt.wav", false_accept=0.001):
             print("welcome")
     """
-    return Claim(speaker, ubm, false_accept).test(audio, channel)
+    return Claim(speaker, ubm, Strictness(false_accept, threshold)).test(audio, channel)
 
 
 class Verifier:
@@ -87,11 +90,12 @@ class Verifier:
         rate: int,
         ubm: UbmLike = None,
         *,
-        false_accept: float = DEFAULT_FALSE_ACCEPT,
+        false_accept: float | None = None,
+        threshold: float | None = None,
     ) -> None:
         from pycodec.pipeline.microphone import Microphone
 
-        self._claim = Claim(speaker, ubm, false_accept)
+        self._claim = Claim(speaker, ubm, Strictness(false_accept, threshold))
         self._microphone = Microphone(self._claim.ubm, rate, partial(Tally, self._claim.scorer))
 
     def feed(self, samples: "Chunk") -> Decision | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pycodec.errors import Complain, PycodecError, Remedy, naming
-from pycodec.format.header import named_id
+from pycodec.format.header import named_id, needs_own_calibration
 from pycodec.format.layouts import SPEAKER_MAGIC
 from pycodec.model.ubm import Ubm
 from pycodec.store.bank import Bank, check_speaker
@@ -18,10 +18,12 @@ from pycodec.store.ubms import (
     UbmLike,
     as_ubm,
     bundled_ubm_of,
+    check_takes_bundled,
     default_ubm,
     is_bundled,
     matching,
     priors_id_of,
+    ubm_of_speakers,
 )
 from pycodec.support.files import PathLike, read_model_file, starts_with, visible_files
 from pycodec.support.names import composed, name_of_stem, spellings
@@ -41,6 +43,9 @@ class SharedUbm:
         if self.origin and named_id(data) not in (self.ubm.id, priors_id_of(self.ubm)):
             with naming(place), matching(self.origin):
                 check_speaker(data, self.ubm)
+        if self.origin and needs_own_calibration(data) and is_bundled(self.ubm):
+            with naming(place):
+                check_takes_bundled(data)
 
 
 def shared_ubm(paths: Iterable[PathLike], given: UbmLike = None) -> SharedUbm:
@@ -174,7 +179,11 @@ def one_speaker(path: PathLike, name: str | None, given: UbmLike = None) -> OneS
         data = speakers[name]
         if given is None and isinstance(speakers, Bank):
             given = speakers
-        return OneSpeaker(data, label(speakers, name), as_ubm(given, [data]))
+        place = label(speakers, name)
+        if given is not None:
+            return OneSpeaker(data, place, as_ubm(given))
+        with naming(place):
+            return OneSpeaker(data, place, ubm_of_speakers([data]))
 
 
 def _only_name(speakers: Mapping[str, bytes], path: PathLike) -> str:

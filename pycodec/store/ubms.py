@@ -11,7 +11,7 @@ import numpy as np
 
 from pycodec.errors import FormatError, PycodecError, Remedy, WrongUbmError, naming
 from pycodec.format import carriers, layouts
-from pycodec.format.header import Header
+from pycodec.format.header import Header, needs_own_calibration
 from pycodec.format.sections import Tag, resembles_ubm, split_sections
 from pycodec.model.gmm import Gmm
 from pycodec.model.ubm import Ubm
@@ -108,12 +108,19 @@ def bundled_ubm_of(speaker: bytes) -> Ubm | None:
         return None
 
 
+def check_takes_bundled(speaker: bytes) -> None:
+    """For a speaker whose UBM was not named. The bundled one would silently bring back its own thresholds."""
+    if needs_own_calibration(bytes(speaker)) and bundled_ubm_of(speaker):
+        raise WrongUbmError("this speaker was made with a recalibrated UBM", remedy=Remedy.NAME_THE_UBM)
+
+
 def ubm_of_speakers(speakers: Iterable[bytes]) -> Ubm:
     """The first bundled UBM that one of them names. Failing that the default, which then refuses each."""
+    found = None
     for data in speakers:
-        if ubm := bundled_ubm_of(data):
-            return ubm
-    return default_ubm()
+        check_takes_bundled(data)
+        found = found or bundled_ubm_of(data)
+    return found or default_ubm()
 
 
 def ubm_of_model(model: Gmm) -> Ubm:
@@ -171,6 +178,7 @@ def check_keeps_priors(path: PathLike, ubm: Ubm) -> None:
 
 
 def _ubm_of_speaker(data: bytes) -> Ubm:
+    check_takes_bundled(data)
     if ubm := bundled_ubm(Header.read(data).ubm_id):
         return ubm
     raise WrongUbmError("this speaker was made with a UBM that is not bundled", remedy=Remedy.NAME_THE_UBM)

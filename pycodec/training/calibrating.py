@@ -15,6 +15,7 @@ from pycodec.format.header import Header
 from pycodec.format.sections import Tag
 from pycodec.model.calibration import FEWEST_IMPOSTORS, FEWEST_TARGETS, Calibration, replaced
 from pycodec.model.gmm import Floats
+from pycodec.model.thresholds import is_calibrated
 from pycodec.model.ubm import Ubm
 
 _THRESHOLDS = layouts.span(layouts.CALIBRATION, "thresholds")
@@ -105,6 +106,9 @@ def with_calibration(ubm: Ubm, kind: Kind, fitted: Calibration) -> Ubm:
         return ubm.with_section(
             Tag.CALIBRATION, replaced(by_frames, fitted.to_bytes(), kind is Kind.NORMALISED)
         )
+    if kind is Kind.SHIFTS and not is_calibrated(ubm, normalised=True):
+        # The thresholds are about to apply to every voiceprint, so none may keep an unfitted score.
+        ubm = ubm.with_section(Tag.SCORING, 2 * fitted.to_scoring_bytes())
     # Voiceprints take their thresholds from the half for normalised models.
     normalised = bytearray(by_frames[layouts.CALIBRATION.sizeof() :])
     normalised[_THRESHOLDS] = Calibration(fitted.slopes[:1], fitted.offsets, fitted.thresholds).to_bytes()[

@@ -52,7 +52,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Trained:
-    """`held_out` counts the speakers that it was calibrated on. With none, thresholds are assumed."""
+    """`held_out` counts the speakers that it was calibrated on. With none, it has no thresholds."""
 
     ubm: Ubm
     speakers: int

@@ -82,7 +82,7 @@ def test_a_speaker_scores_as_listed(monkeypatch, name, kernel):
         roster.add(total, frame, ubm.core.select(frame), None)
     assert totals.ravel().tolist() == facts["frame_llrs_q12"]
     scores = Scorer(ubm, [read(name)]).scores(ubm.units.features(frames))
-    threshold = ubm.threshold(0.01, normalised="normalised" in name)
+    threshold = ubm.core.threshold("normalised" in name, one_in=100)
     found = [value * 65536 for value in (*scores.llr, *scores.score, threshold)]
     assert found == [facts["llr_q16"], facts["score_q16"], facts["threshold_q16"]]
 
