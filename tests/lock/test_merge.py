@@ -28,11 +28,11 @@ def vector(voiceprint):
     return np.frombuffer(voiceprint.vector, np.int8).astype(float)
 
 
-@pytest.mark.parametrize(("earlier", "later"), [(1024, 1024), (2896, 300), (128, 5000)])
+@pytest.mark.parametrize(("earlier", "later"), [(1024, 1024), (2896, 300), (1024, 5000)])
 def test_each_side_counts_by_its_frames(core, earlier, later):
     first = heard(core, 1, 1, earlier)
     second = heard(core, 1, 2, later)
-    merged = second.merged_with(first.file(8, core.components), one_in=10)
+    merged = second.merged_with(first.file(8, core.components))
     share = later / (earlier + later)
     assert merged.frames == earlier + later
     assert np.abs(merged.shifts_q6 - ((1 - share) * first.shifts_q6 + share * second.shifts_q6)).max() < 0.6
