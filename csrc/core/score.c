@@ -124,13 +124,12 @@ GMMC_NOINLINE static int32_t mixture_q12(const int32_t *terms_q12)
     return log_sum_q12(terms_q12);
 }
 
-void gmmc_score_frame(gmmc_tally *tally, const gmmc_speaker *speaker, const int16_t *frame,
-                      const gmmc_selection *selection, gmmc_shift *recent)
+/* Apart from its caller, so that `fresh` has left a card's stack before whole Gaussians are built. */
+GMMC_NOINLINE static void shifted_terms(const gmmc_speaker *speaker, const int16_t *frame,
+                                        const gmmc_selection *selection, gmmc_shift *recent,
+                                        int32_t *ubm_terms_q12, int32_t *speaker_terms_q12)
 {
     const gmmc_ubm *ubm = speaker->ubm;
-    int32_t ubm_terms_q12[GMMC_TOP], speaker_terms_q12[GMMC_TOP];
-    if (tally->frames == INT32_MAX)
-        return;
     for (unsigned rank = 0; rank < GMMC_TOP; rank++) {
         if (rank >= ubm->components) {
             ubm_terms_q12[rank] = speaker_terms_q12[rank] = UNUSED_TERM_Q12;
@@ -147,6 +146,15 @@ void gmmc_score_frame(gmmc_tally *tally, const gmmc_speaker *speaker, const int1
         ubm_terms_q12[rank] = term_q12(record_penalty_q12(record), sums.z_squared_q16);
         speaker_terms_q12[rank] = speaker->mean_shift ? ubm_terms_q12[rank] + ratio_q12 : UNUSED_TERM_Q12;
     }
+}
+
+void gmmc_score_frame(gmmc_tally *tally, const gmmc_speaker *speaker, const int16_t *frame,
+                      const gmmc_selection *selection, gmmc_shift *recent)
+{
+    int32_t ubm_terms_q12[GMMC_TOP], speaker_terms_q12[GMMC_TOP];
+    if (tally->frames == INT32_MAX)
+        return;
+    shifted_terms(speaker, frame, selection, recent, ubm_terms_q12, speaker_terms_q12);
     if (!speaker->mean_shift)
         whole_gaussian_terms(speaker, frame, selection, speaker_terms_q12);
     tally->total += frame_llr_q12(mixture_q12(speaker_terms_q12), mixture_q12(ubm_terms_q12));

@@ -89,7 +89,7 @@ gmmc_status gmmc_image_put(gmmc_image *image, const char *name, const gmmc_speak
         return GMMC_INVALID;
     if (speaker->ubm != &image->ubm)
         return GMMC_WRONG_UBM;
-    if (speaker->bytes[SPEAKER_CODEC] == CODEC_LLOYD &&
+    if (speaker->bytes[SPEAKER_CODEC] == CODEC_LLOYD && !speaker->is_print &&
         (uintptr_t)speaker->levels - (uintptr_t)image->levels.bytes >= image->levels.size)
         return GMMC_NO_LEVELS;
     return rewrite(image, &change);

@@ -8,6 +8,7 @@ import numpy as np
 from pycodec import Ubm, native
 from pycodec.model import em
 from pycodec.model.assembly import assemble_for_voiceprints
+from pycodec.model.calibration import Calibration
 from pycodec.model.frontend import BandFrontEnd
 from tests.audio.recordings import ENROLMENT, pcm
 from tests.codec.models import random_gmm
@@ -100,6 +101,12 @@ def _opened_for_speech(networks):
     return networks | {"GATE": with_verdict_bias(gate, int(bias))}
 
 
+def _calibration():
+    slopes, offsets = np.array([[2.5, -1, -0.5, 0.25], [-1.5, 0.75, 0.5, -0.25]])
+    halves = [Calibration(slopes[None] / n, offsets * n, np.sqrt(np.arange(33)) - n / 2) for n in (1, 2)]
+    return b"".join(half.to_bytes() for half in halves)
+
+
 @cache
 def seeded_ubm(components=9, directions=3, seed=0):
     tables = Usual(seed)
@@ -107,7 +114,8 @@ def seeded_ubm(components=9, directions=3, seed=0):
     deaf = assemble_for_voiceprints(random_gmm(components, 32), networks)
     features = deaf.units.features(native.CoreStream(deaf.core).feed(_speech()))
     ubm = Ubm(assemble_for_voiceprints(em.fit(features, components), networks).data)
-    return ubm.with_sections(COMP=tables.compensation(components, directions), SCOR=tables.scoring())
+    compensation = tables.compensation(components, directions)
+    return ubm.with_sections(COMP=compensation, SCOR=tables.scoring(), CALB=_calibration())
 
 
 def extreme_ubm(ubm, seed, share=0.4):

@@ -99,9 +99,34 @@ def test_a_ubm_with_a_mutated_section(cli, tmp_path, tag):
     assert worked > ROUNDS // 4
 
 
-@pytest.mark.parametrize("name", vectors.names("valid/*.spk"))
+@pytest.mark.parametrize("tag", ["BAND", "GATE", "VOIC", "COMP", "SCOR", "GAUS", "REAL"])
+def test_a_version_2_ubm_with_a_mutated_section(tag):
+    random, good, worked = Random(tag), Ubm.load(vectors.VOICEPRINTS / "valid/whole.ubm"), 0
+    speakers = [path.read_bytes() for path in sorted(vectors.VOICEPRINTS.glob("valid/*.spk"))]
+    source = speech()[0][:16000], 8000
+    for turn in range(ROUNDS):
+        payload = good.sections[tag]
+        odd = tag in FLOAT_TYPES and turn % 4
+        payload = with_odd_floats(payload, FLOAT_TYPES[tag], random) if odd else mutated(payload, random)
+        try:
+            ubm = Ubm(join_sections(good.means.shape, good.id, good.sections | {tag: payload}, good.version))
+        except PycodecError:
+            continue
+        for data in random.sample(speakers, 3):
+            finite_or_refused(decode, data, ubm)
+            worked += finite_or_refused(pycodec.verify, data, source, ubm)
+        for codec in {"size": 200}, {"uncompressed": True}, {"compensate": False}:
+            finite_or_refused(pycodec.enroll, source, ubm, **codec)
+    assert worked > ROUNDS // 4
+
+
+VOICEPRINTS = [f"voiceprints/valid/{kind}.spk" for kind in ("1-bit", "8-bit", "no-vector", "float")]
+
+
+@pytest.mark.parametrize("name", vectors.names("valid/*.spk") + VOICEPRINTS)
 def test_a_mutated_speaker(name):
-    random, good, ubm, worked = Random(name), vectors.read(name)[:-4], vectors.ubm_of(name), 0
+    random, good, worked = Random(name), vectors.read(name)[:-4], 0
+    ubm = Ubm.load(vectors.VOICEPRINTS / "valid/whole.ubm") if name in VOICEPRINTS else vectors.ubm_of(name)
     frames = frames_of(ubm, 20)
     for turn in range(ROUNDS):
         if "float" in name and turn % 2 and len(good) > 100:

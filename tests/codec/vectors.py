@@ -7,6 +7,7 @@ from pathlib import Path
 from pycodec import Ubm
 
 FOLDER = Path(__file__).resolve().parents[2] / "formats/vectors"
+VOICEPRINTS = FOLDER / "voiceprints"
 
 
 @cache

@@ -12,15 +12,19 @@ from random import Random
 import numpy as np
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from pycodec import FrontEnd
+from pycodec import FrontEnd, encode
 from pycodec.device.image import Image
+from pycodec.device.on_card import card_ubm
 from pycodec.device.update import Update
 from pycodec.format.sections import join_sections
 from pycodec.model.assembly import assemble
 from pycodec.model.priors import derived_priors
+from tests.audio.recordings import pcm
 from tests.codec import vectors
-from tests.codec.models import every_kind, from_levels, random_gmm, random_ubm, shortlists
+from tests.codec.models import every_kind, from_levels, moved, random_gmm, random_ubm, shortlists
+from tests.codec.random_networks import extreme_ubm, seeded_ubm
 from tests.csrc.cases import WIDE
+from tests.csrc.print_cases import voiceprint_files
 from tests.csrc.targets import CSRC, PROGRAMS, ROOT
 from tests.device.image_vectors import small_speaker, small_ubm
 
@@ -29,6 +33,7 @@ DEFINES = [*WIDE, "-DGMMC_FAST_CRC", "-D_DEFAULT_SOURCE", f'-DLEVELS_PATH="{ROOT
 LIMIT_SEEDS = 20
 SIGNATURE_BYTES = 64
 _EDGES = [0, 1, -1, 127, 256, 1024, 4095, 4096, -4096, 16383, -16383, 32767, -32768]
+_BAND_TABLES = [(384, -2897, 2897), (256, -32768, 32767), (128, 0, 256), (50, 1, 128)]
 _FRONT_ENDS = [
     FrontEnd(rate=16000, high_hz=7600, filters=32, cepstra=24, deltas=24, normalise=2, detect=False),
     FrontEnd(window_ms=20, filters=8, cepstra=5, deltas=0, prosody=False, rasta=True, detect=False),
@@ -88,11 +93,15 @@ def at_limits(ubm, seed):
         (section("CALB", "<i4"), -(2**31), 2**31 - 1),
     ]:
         push(table, low, high)
-    rank = sections["PRIO"][4]
-    most = 65535 // max(rank, 4)
-    priors = [(rows * rank, -most, most), (rows, 0, 4095), (160, 1, 4095), (rank + rows, -32768, 32767)]
-    parts = [(section("PRIO", "<i2")[4:], priors)]
-    if ubm.frontend:
+    parts = []
+    if "PRIO" in sections:
+        rank = sections["PRIO"][4]
+        most = 65535 // max(rank, 4)
+        priors = [(rows * rank, -most, most), (rows, 0, 4095), (160, 1, 4095), (rank + rows, -32768, 32767)]
+        parts.append((section("PRIO", "<i2")[4:], priors))
+    if ubm.makes_voiceprints:
+        parts.append((section("BAND", "<i2"), _BAND_TABLES))
+    elif ubm.frontend:
         values, tables = section("FRNT", "<i2")[8:], _front_end_tables(ubm.frontend)
         parts.append((values, [(ubm.frontend.rate * 48 // 1000, -2897, 2897), *tables]))
     for values, tables in parts:
@@ -132,6 +141,28 @@ def seeds():
     return pairs
 
 
+def voiceprint_seeds():
+    """As `seeds`, for version 2. Most UBMs lack the voice network, whose bytes would draw most mutations."""
+    pairs = []
+    for ubm in seeded_ubm(), seeded_ubm(components=5, directions=0, seed=1), seeded_ubm(64, 32, seed=2):
+        speakers = voiceprint_files(ubm, pcm()[:16000])
+        speakers.append(encode(moved(ubm), ubm, bits=3, route="adapted"))
+        small = ubm.without_voice_network()
+        pairs += [(data, small.device_bytes()) for data in speakers]
+        pairs += [(speakers[0], ubm.device_bytes()), (speakers[1], card_ubm(ubm))]
+        pairs.append(
+            (speakers[1], Image.plan(small, {"alice": speakers[0]}, sector=256, room=512).to_bytes())
+        )
+        for seed in range(LIMIT_SEEDS):
+            extreme, speaker = (
+                extreme_ubm(ubm, seed, share=seed / LIMIT_SEEDS),
+                speakers[seed % len(speakers)],
+            )
+            pairs += [(speaker, extreme.device_bytes()), (speaker, at_limits(extreme, seed))]
+            pairs.append((speaker, at_limits(small, seed)))
+    return pairs
+
+
 def mutated(data, random):
     """Changes a few runs of values, most often near the start, and at times the length."""
     data = bytearray(data)
@@ -150,9 +181,9 @@ def fuzz_input(signal, speaker, file):
     return b"".join(struct.pack("<H", len(part)) + part for part in (signal, speaker)) + file
 
 
-def inputs(count, seed=0):
+def inputs(pairs, count, seed=0):
     """Each seed as it is, then mutations of one of its files or both."""
-    random, pairs = Random(seed), seeds()
+    random = Random(seed)
     for turn in range(count):
         speaker, file = pairs[turn % len(pairs)]
         which = random.randrange(1, 4) if turn >= len(pairs) else 0
@@ -164,7 +195,7 @@ def inputs(count, seed=0):
 if __name__ == "__main__":
     folder, seconds = Path(sys.argv[1]), sys.argv[2]
     (folder / "corpus").mkdir(parents=True, exist_ok=True)
-    for turn, data in enumerate(inputs(3000)):
+    for turn, data in enumerate(inputs(seeds() + voiceprint_seeds(), 3000)):
         (folder / f"corpus/seed{turn}").write_bytes(data)
     # Tracing comparisons finds magic numbers, which the seeds supply, and it slows the kernels.
     checks = "-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -fno-sanitize-coverage=trace-cmp"

@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 CSRC, FIRMWARE, PROGRAMS = ROOT / "csrc", ROOT / "csrc/firmware", Path(__file__).parent / "programs"
 WARNINGS = "-std=c99 -pedantic -Wall -Wextra -Wshadow -Wconversion -Werror"
 QEMU = "-display none -serial none -monitor none -nic none -semihosting"
-MICROBIT = "microbit -global nrf51-soc.flash-size=1048576 -global nrf51-soc.sram-size=65536"
+MICROBIT = "microbit -global nrf51-soc.flash-size=1048576 -global nrf51-soc.sram-size=131072"
 _COLOUR = re.compile(r"\x1b\[\d+m")
 
 
@@ -45,7 +45,7 @@ class Target:
     flags: str
     emulator: str = ""
     port: str = ""
-    job_address: int = 0x10000
+    job_address: int = 0x20000
 
     def gcc(self, *words, folder):
         flags = f"{WARNINGS} -O2 -g -ffunction-sections {self.flags}".split()
@@ -101,7 +101,7 @@ TARGETS = {
         "-march=rv32imac -misa-spec=2.2 -mabi=ilp32 -ffreestanding",
         "qemu-system-riscv32 -M virt -bios none",
         "rv32",
-        0x80010000,
+        0x80020000,
     ),
     "avr": Target("avr-", "-mmcu=atmega1284p -Os", "simavr -m atmega1284p -f 16000000"),
 }

@@ -83,10 +83,9 @@ def test_the_speech_checks_agree_near_every_bound():
         visited = int(min(signs.speech, 448) * min(components, 256) / 256 * chance.uniform(0.12, 0.3))
         heard = {count: getattr(signs, count) for count in COUNTS}
         heard |= {"envelope_lead": signs.lead, "mismatch": mismatch}
-        state = ffi.new(
-            "gmmc_frontend *", {"speech": signs.speech, "repeated": signs.repeated, "detector": heard}
-        )
         ubm = ffi.new("gmmc_ubm *", {"components": components})
+        state = ffi.new("gmmc_frontend *", {"speech": signs.speech, "repeated": signs.repeated, "ubm": ubm})
+        state.state.cepstral.detector = heard
         verdict = VERDICTS[lib.gmmc_check_speech(ubm, state, ffi.new("gmmc_variety *", {"count": visited}))]
         assert verdict == detector.judge(signs, mismatch, visited, components)
         assert lib.gmmc_heard_enough(state) == detector.heard_enough(signs, mismatch)

@@ -105,11 +105,11 @@ def read_speaker(data, ubm):
     assert identity == ubm.id and codec in (0, 1)
     if codec == 0:
         return Fields(codec=0, **read_floats(file, ubm), vector=np.array(file.take("96b")))
-    bits, has_vector, spread = file.take("BBH")
+    bits, flags, spread = file.take("BBH")
     mask = np.array(file.bits(ubm.m, 1), bool)
     shift_levels, vector = np.zeros((ubm.m, 32), np.int64), np.zeros(96, np.int64)
     shift_levels[mask] = levels(bits)[file.bits(32 * int(mask.sum()), bits)].reshape(-1, 32)
-    if has_vector:
+    if flags & 1:
         vector = levels(max(bits, 4))[file.bits(96, max(bits, 4))]
     assert not file.more()
     return Fields(

@@ -79,7 +79,7 @@ def test_a_few_speakers_give_a_ubm_and_a_warning_of_what_it_lacks(cli, tmp_path)
     assert len(pycodec.enroll(recording(3, 0), pycodec.Ubm.load(tmp_path / "a.ubm"))) <= 512
 
 
-def test_calibrate_moves_the_threshold_and_keeps_models_valid(cli, ubm, tmp_path):
+def test_calibrate_fits_the_false_accepts_and_keeps_models_valid(cli, ubm, tmp_path):
     speakers, old, new = range(300, 330), tmp_path / "old.ubm", tmp_path / "new.ubm"
     ubm.save(old)
     lines = [f"s{a} {b}-1 {'target' if a == b else 'nontarget'}\n" for a in speakers for b in speakers]
@@ -109,7 +109,7 @@ def test_calibrate_moves_the_threshold_and_keeps_models_valid(cli, ubm, tmp_path
         1,
     ]
     assert cli("calibrate", *trials, "--ubm", old, "-o", new).status == 0
-    assert pycodec.Ubm.load(new).threshold() != ubm.threshold()
+    assert pycodec.Ubm.load(new).sections["CALB"] != ubm.sections["CALB"]
     assert cli("score", *trials, "--ubm", new, "-o", tmp_path / "scores").status == 0
     found = cli(
         "eval",

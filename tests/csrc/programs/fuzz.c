@@ -24,7 +24,7 @@ typedef struct {
 } buffer;
 
 static buffer signal;
-static unsigned ubms, speakers, images, verified, updates;
+static unsigned ubms, speakers, images, verified, updates, voiceprints;
 
 static buffer copy_of(const void *bytes, size_t size, size_t spare)
 {
@@ -94,9 +94,48 @@ static buffer frames_near(const gmmc_ubm *ubm)
     return copy_of(frames, 2 * FRAMES * stride, 0);
 }
 
+/* Each kernel's voiceprint of the samples must give the verifier's result, and encode to a file that opens.
+ */
+static void compare(const gmmc_ubm *padded, const gmmc_speaker *speaker, buffer pcm,
+                    const gmmc_decision *expected)
+{
+    static int16_t frames[(MAX_HOPS + 2) * GMMC_PRINT_COLUMNS];
+    static gmmc_selection selections[MAX_HOPS + 2];
+    int8_t shifts[GMMC_PRINT_VALUES] = {0}, vector[GMMC_VECTOR] = {0};
+    gmmc_gallery_entry entry;
+    gmmc_voiceprint heard;
+    const gmmc_gallery gallery = {1, shifts, vector, &entry};
+    const uint64_t starts[2] = {0, speaker->size};
+    size_t failed;
+    assert(gmmc_gallery_fill(&gallery, padded, speaker->bytes, starts, &failed) == GMMC_OK);
+    const gmmc_kernel *kernel;
+    for (size_t at = 0; (kernel = gmmc_kernel_at(at)); at++) {
+        gmmc_frontend frontend;
+        gmmc_statistics statistics;
+        gmmc_likeness likeness;
+        int32_t score_q16;
+        gmmc_frontend_start(&frontend, padded);
+        frontend.state.learnt.pooling = padded->voice != NULL;
+        size_t length = gmmc_frontend_batch(kernel, &frontend, (const void *)pcm.bytes, pcm.size / 2, frames);
+        gmmc_select_batch(kernel, padded, frames, length, 0, selections, NULL);
+        gmmc_statistics_start(&statistics, padded);
+        gmmc_statistics_batch(&statistics, padded, frames, selections, length);
+        gmmc_voiceprint_make(&heard, padded, &statistics, &frontend.state.learnt.voice.pool);
+        gmmc_gallery_score(kernel, &gallery, padded, &heard, &likeness, &score_q16);
+        assert(likeness.llr_q16 == expected->llr_q16 && score_q16 == expected->score_q16);
+    }
+    uint32_t bits = 1 + signal_at(2) % 8u, rows = signal_at(3) % (padded->components + 1u);
+    uint8_t *file = malloc(gmmc_print_bytes(padded, bits, rows, heard.has_vector));
+    gmmc_speaker enrolled;
+    assert(gmmc_lloyd_open(&enrolled, padded, file, gmmc_print_encode(&heard, padded, bits, rows, file),
+                           NULL) == GMMC_OK);
+    free(file);
+    voiceprints += heard.frames > 0;
+}
+
 static void listen(const gmmc_ubm *ubm, const gmmc_ubm *padded, const gmmc_speaker *speaker)
 {
-    static int16_t frames[2][(MAX_HOPS + 1) * GMMC_MAX_DIMENSIONS];
+    static int16_t frames[2][(MAX_HOPS + 2) * GMMC_MAX_DIMENSIONS];
     gmmc_frontend frontend;
     if (gmmc_frontend_start(&frontend, ubm) != GMMC_OK)
         return;
@@ -118,7 +157,9 @@ static void listen(const gmmc_ubm *ubm, const gmmc_ubm *padded, const gmmc_speak
         for (size_t at = 0, chunk = 1u + signal_at(0); at < count; at += chunk)
             gmmc_verifier_feed(&verifier, pcm + at, chunk < count - at ? chunk : count - at);
         gmmc_status status = gmmc_verifier_decide(&verifier, (1u << signal_at(1) % 32) + 1, &decision);
-        assert(tally.frames == length && (status == GMMC_OK || !decision.accepted));
+        assert(decision.frames == length && (status == GMMC_OK || !decision.accepted));
+        if (speaker->is_print)
+            compare(padded, speaker, held, &decision);
         verified += length > 0;
     }
     free(held.bytes);
@@ -331,7 +372,7 @@ int main(void)
     while (fread(size, 4, 1, stdin))
         LLVMFuzzerTestOneInput(input, fread(input, 1, load_u32(size), stdin));
     printf("ubms %08x speakers %08x images %08x verified %08x\n", ubms, speakers, images, verified);
-    printf("updates %08x\n", updates);
+    printf("updates %08x voiceprints %08x\n", updates, voiceprints);
     return 0;
 }
 #endif

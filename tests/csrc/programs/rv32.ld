@@ -1,7 +1,7 @@
 MEMORY
 {
-    FLASH (rx) : ORIGIN = 0x80000000, LENGTH = 64K
-    RAM (rw) : ORIGIN = 0x80400000, LENGTH = 64K
+    FLASH (rx) : ORIGIN = 0x80000000, LENGTH = 128K
+    RAM (rw) : ORIGIN = 0x80400000, LENGTH = 128K
 }
-job_start = 0x80010000;
+job_start = 0x80020000;
 INCLUDE sections.ld
