@@ -14,6 +14,7 @@ from pycodec.model.ubm import Ubm
 from pycodec.pipeline.enrolment import enrol_one
 from pycodec.pipeline.evidence import ENOUGH_SECONDS, Evidence, Method
 from pycodec.pipeline.microphone import Chunk, Microphone
+from pycodec.pipeline.single_use import SingleUse
 from pycodec.store.ubms import UbmLike, as_ubm
 
 
@@ -109,6 +110,7 @@ class Enroller:
             raise PycodecError(f"an enrolment needs at least {least:g} s of speech, not {seconds}")
         self._microphone = Microphone(ubm, rate, partial(Evidence, ubm, method))
         self._goal = seconds
+        self._use = SingleUse("Enroller")
 
     @property
     def speech_seconds(self) -> float:
@@ -125,11 +127,13 @@ class Enroller:
 
     def feed(self, samples: Chunk) -> float:
         """Takes a chunk of any size, as `Verifier.feed` does, and returns `progress`."""
-        self._microphone.feed(samples)
-        return self.progress
+        with self._use.feeding():
+            self._microphone.feed(samples)
+            return self.progress
 
     def finish(self) -> bytes:
-        """The speaker file for the speech so far."""
-        self._microphone.flush()
-        self._microphone.stream.check()
-        return self._microphone.heard.speaker().encode(self._codec)
+        """The speaker file. It takes no more audio after this."""
+        with self._use.finishing():
+            self._microphone.flush()
+            self._microphone.stream.check()
+            return self._microphone.heard.speaker().encode(self._codec)

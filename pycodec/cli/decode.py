@@ -9,16 +9,16 @@ examples:
 import argparse
 from pathlib import Path
 
-from pycodec.cli.options import add_ubm, load_ubm
+from pycodec.cli.options import add_ubm, load_ubm, warn
 from pycodec.cli.output import add_json, add_output, report
-from pycodec.codec.speaker import decode
+from pycodec.codec.speaker import decode, enrolment_of
 from pycodec.errors import naming
-from pycodec.interop import acoustic
+from pycodec.interop import acoustic, npz
 from pycodec.interop.models import FORMATS, output_format, write_model, write_models
 from pycodec.model.gmm import Gmm
 from pycodec.store.bank_file import is_bank
 from pycodec.store.collection import existing_name, label, one_speaker, open_speakers, protect_speakers
-from pycodec.support.files import Kept, check_output, read_model_file, starts_with
+from pycodec.support.files import Kept, check_output, read_model_file, starts_with, write_atomically
 
 
 def add_format(parser: argparse.ArgumentParser) -> None:
@@ -44,10 +44,17 @@ def _decode_acoustic(args: argparse.Namespace) -> None:
         acoustic.decode_acoustic(read_model_file(args.file), args.output)
 
 
-def _decode_one(args: argparse.Namespace) -> Gmm:
+def _decode_one(args: argparse.Namespace, format: str) -> None:
     data, place, ubm = one_speaker(args.file, args.name, args.ubm)
     with naming(place):
-        return decode(data, ubm)
+        model = decode(data, ubm)
+    enrolment = enrolment_of(data, ubm)
+    if format == "npz":
+        write_atomically(args.output, npz.build(model, enrolment), private=True)
+        return
+    write_model(args.output, model, format, private=True)
+    if enrolment.normalised:
+        warn(f"{args.output}: holds only the Gaussians, so it is a plain model; .npz keeps the whole speaker")
 
 
 def _decode_named(args: argparse.Namespace) -> dict[str, Gmm]:
@@ -74,7 +81,7 @@ def run(args: argparse.Namespace) -> int:
         write_models(args.output, models, private=True)
         count = len(models)
     else:
-        write_model(args.output, _decode_one(args), format, private=True)
+        _decode_one(args, format)
         count = 1
     facts = {"output": str(args.output), "format": format, "speakers": count}
     report(args, facts, f"{args.output}: {format}")

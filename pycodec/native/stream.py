@@ -41,7 +41,8 @@ class CoreStream:
         count = lib.gmmc_frontend_batch(
             current_kernel(), self._frontend, samples, len(pcm), frames_pointer(frames, self._ubm.dimensions)
         )
-        return frames[:count]
+        # A view would keep the room for every frame, however little of the audio was speech.
+        return frames[:count] if 2 * count > len(frames) else frames[:count].copy()
 
     def take_pool(self) -> Pool | None:
         """What the voice network has gathered since the last call."""

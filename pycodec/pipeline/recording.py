@@ -14,11 +14,16 @@ from pycodec.format.sections import Tag
 from pycodec.model.gmm import Frames
 from pycodec.model.ubm import Ubm
 from pycodec.native import IntegerFrames
+from pycodec.pipeline.fit import check_fit
 from pycodec.pipeline.speech_stream import Block, SpeechStream, require_frontend
 from pycodec.pipeline.variety import Variety
 
 _FEATURE_BLOCK = 1 << 15
 _CHECKED_FRAMES = 1000
+
+
+def _some_of(frames: IntegerFrames) -> IntegerFrames:
+    return np.ascontiguousarray(frames[:: math.ceil(len(frames) / _CHECKED_FRAMES)])
 
 
 class Recording:
@@ -41,21 +46,16 @@ class Recording:
         features = source.read() if isinstance(source, StoredFeatures) else np.asarray(source)
         return self._ubm.check_frames(features)
 
-    def _frames(self, pooling: bool) -> Iterator[IntegerFrames]:
-        if not isinstance(self._source, AudioFile | AudioArray):
-            features = self._stored()
-            for start in range(0, len(features), _FEATURE_BLOCK):
-                yield self._ubm.units.quantise(features[start : start + _FEATURE_BLOCK])
-            return
+    def _frames(self, audio: AudioFile | AudioArray, pooling: bool) -> Iterator[IntegerFrames]:
         settings = require_frontend(self._ubm)
         self._stream = SpeechStream(self._ubm, self._exhaustive, pooling)
-        reader = PcmReader(self._source, settings.rate, settings.high_hz)
+        reader = PcmReader(audio, settings.rate, settings.high_hz)
         blocks = (self._stream.frames(pcm) for pcm in reader if len(pcm))
         if Tag.FEATURE_MAPPING in self._ubm.sections:
             from pycodec.model.feature_mapping import map_features
 
             blocks = (map_features(self._ubm, frames) for frames in [self._joined(blocks)])
-        yield from blocks
+        yield from (frames for frames in blocks if len(frames))
         self.converter = reader.converter
 
     def _joined(self, blocks: Iterator[IntegerFrames]) -> IntegerFrames:
@@ -66,26 +66,37 @@ class Recording:
         with naming(self):
             if not isinstance(self._source, AudioFile | AudioArray):
                 return self._stored()
-            frames = self._joined(self._frames(pooling=False))
+            frames = self._joined(self._frames(self._source, pooling=False))
             if self._stream and self._stream.core.is_other_sound():
                 frames = frames[:0]
             elif self._stream:
                 self._stream.check_band()
             return self._ubm.units.features(frames)
 
-    def _blocks(self, whole: bool) -> Iterator[Block]:
+    def _feature_blocks(self, whole: bool) -> Iterator[Block]:
+        features = self._stored()
         variety = Variety(self._ubm.components)
+        for start in range(0, len(features), _FEATURE_BLOCK):
+            frames = self._ubm.units.quantise(features[start : start + _FEATURE_BLOCK])
+            chosen = self._ubm.core.select(frames if whole else _some_of(frames), self._exhaustive)
+            variety.add(frames, chosen)
+            yield Block(frames, chosen)
+        variety.check()
+        check_fit(self._ubm, features)
+
+    def _audio_blocks(self, audio: AudioFile | AudioArray, whole: bool) -> Iterator[Block]:
+        for frames in self._frames(audio, pooling=whole):
+            assert self._stream
+            yield self._stream.block(frames if whole else _some_of(frames))._replace(frames=frames)
+        assert self._stream
+        self._stream.check()
+
+    def _blocks(self, whole: bool) -> Iterator[Block]:
         with naming(self):
-            for frames in self._frames(pooling=whole):
-                step = 1 if whole else max(1, math.ceil(len(frames) / _CHECKED_FRAMES))
-                sample = np.ascontiguousarray(frames[::step])
-                if self._stream:
-                    block = self._stream.block(sample)
-                else:
-                    block = Block(sample, self._ubm.core.select(sample, self._exhaustive))
-                    variety.add(frames, block.chosen)
-                yield block._replace(frames=frames)
-            (self._stream or variety).check()
+            if isinstance(self._source, AudioFile | AudioArray):
+                yield from self._audio_blocks(self._source, whole)
+            else:
+                yield from self._feature_blocks(whole)
 
     def __iter__(self) -> Iterator[Block]:
         return self._blocks(whole=True)

@@ -12,6 +12,7 @@ from pycodec.model.frontend import seconds
 from pycodec.model.thresholds import Strictness
 from pycodec.pipeline.recording import Recording
 from pycodec.pipeline.scorer import Scorer, Scores, Tally
+from pycodec.pipeline.single_use import SingleUse
 from pycodec.store.collection import one_speaker
 from pycodec.store.ubms import UbmLike, as_ubm
 from pycodec.support.files import PathLike
@@ -97,22 +98,25 @@ class Verifier:
 
         self._claim = Claim(speaker, ubm, Strictness(false_accept, threshold))
         self._microphone = Microphone(self._claim.ubm, rate, partial(Tally, self._claim.scorer))
+        self._use = SingleUse("Verifier")
 
     def feed(self, samples: "Chunk") -> Decision | None:
         """Takes a chunk of any size; bytes are little-endian 16-bit PCM. Returns the decision so far.
 
         That is None until 1.5 to 3 s of speech have ruled out a loop, and while the sound is unlike speech.
         """
-        self._microphone.feed(samples)
-        try:
-            return self._decide() if self._microphone.stream.core.heard_enough() else None
-        except TooLittleSpeechError:
-            return None
+        with self._use.feeding():
+            self._microphone.feed(samples)
+            try:
+                return self._decide() if self._microphone.stream.core.heard_enough() else None
+            except TooLittleSpeechError:
+                return None
 
     def finish(self) -> Decision:
-        """At the end of the audio: what `verify` would return or raise."""
-        self._microphone.flush()
-        return self._decide()
+        """At the end of the audio: what `verify` would return or raise. It takes no more audio after this."""
+        with self._use.finishing():
+            self._microphone.flush()
+            return self._decide()
 
     def _decide(self) -> Decision:
         self._microphone.stream.check()

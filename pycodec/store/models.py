@@ -8,12 +8,13 @@ from pycodec.codec import speaker
 from pycodec.errors import Complain, PycodecError, give_up, naming
 from pycodec.format import layouts
 from pycodec.format.header import Enrolment
+from pycodec.interop import npz
 from pycodec.interop.models import MODEL_SUFFIXES, detect_format, iter_models
 from pycodec.model.gmm import Gmm
 from pycodec.model.ubm import Ubm
 from pycodec.store.bank_file import is_bank
 from pycodec.store.collection import SUFFIX, SharedUbm, label, open_speakers, readable_speakers, shared_ubm
-from pycodec.support.files import starts_with, visible_files
+from pycodec.support.files import read_model_file, starts_with, visible_files
 
 
 @dataclass(frozen=True)
@@ -53,13 +54,21 @@ def _ours(path: Path, shared: SharedUbm, prefix: str, complain: Complain) -> Ite
                 )
 
 
+def _enrolment_in(path: Path) -> Enrolment | None:
+    if detect_format(path) != "npz":
+        return None
+    with naming(path):
+        return npz.parse_enrolment(read_model_file(path))
+
+
 def _in_file(path: Path, shared: SharedUbm, prefix: str, complain: Complain) -> Iterator[StoredModel]:
     if _is_ours(path):
         yield from _ours(path, shared, prefix, complain)
         return
+    enrolment = _enrolment_in(path)
     for name, model in iter_models(path, shared.ubm):
         place = str(path) if name == path.stem else f"{path} ({name})"
-        yield StoredModel(prefix + name, place, model)
+        yield StoredModel(prefix + name, place, model, enrolment)
 
 
 def _is_model_file(file: Path) -> bool:

@@ -1,7 +1,9 @@
 """A corpus to frames: first a sample, which sets the front end's ranges, then all of it."""
 
+import math
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -11,9 +13,8 @@ from numpy.typing import NDArray
 
 from pycodec.audio.channels import simulate_channel
 from pycodec.audio.decoding import AudioFile
-from pycodec.audio.samples import AudioArray, Pcm, PcmReader
+from pycodec.audio.samples import Pcm, PcmReader
 from pycodec.corpus.listing import Utterance
-from pycodec.corpus.sources import Source
 from pycodec.errors import AudioError, Complain, Failure, PycodecError, TooLittleSpeechError, attempt, naming
 from pycodec.model import em
 from pycodec.model.assembly import assemble, assemble_for_voiceprints
@@ -29,8 +30,11 @@ from pycodec.support.workers import Workers
 Result = TypeVar("Result")
 
 _RECORDINGS_A_CHUNK = 4
-_SAMPLED_RECORDINGS, _SAMPLED_SECONDS = 48, 30
-_SIMULATED_SECONDS = 300  # a channel is one FFT, so a longer recording goes through it in pieces
+_SAMPLED_RECORDINGS = 48
+_SAMPLED_SECONDS = 30
+_PIECE_SECONDS = 300
+# Over an hour of speech.
+_MOST_HELD_FRAMES = 400_000
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,7 @@ def _heard(recordings: Sequence[Pcm], frontend: FrontEnd, starts: Floats | None)
 def survey(utterances: Sequence[Utterance], frontend: FrontEnd | None, workers: Workers) -> Extractor:
     """Looks at the start of a few recordings, and at more if those hold no speech."""
     failures: list[Failure] = []
-    step = -(-len(utterances) // _SAMPLED_RECORDINGS)
+    step = math.ceil(len(utterances) / _SAMPLED_RECORDINGS)
     work = partial(opening, frontend, _SAMPLED_SECONDS)
     for phase in range(step):
         results = map_utterances(work, utterances[phase::step], workers, failures.append)
@@ -122,33 +126,69 @@ def name_hash(utterance: Utterance) -> int:
     return zlib.crc32(utterance.name.encode(errors="replace"))
 
 
+def _channel_noise(seed: int, utterance: Utterance, copy: int) -> np.random.Generator:
+    return np.random.default_rng([seed, name_hash(utterance), copy])
+
+
 def simulations(pcm: Pcm, rate: int, copies: int, seed: int, utterance: Utterance) -> Iterator[Pcm]:
+    """`pcm` is at most a few minutes long, since a channel is one FFT."""
     for copy in range(copies if len(pcm) else 0):
-        random = np.random.default_rng([seed, name_hash(utterance), copy])
-        pieces = np.array_split(pcm, -(-len(pcm) // (_SIMULATED_SECONDS * rate)))
-        yield np.concatenate([simulate_channel(piece, rate, random) for piece in pieces])
+        yield simulate_channel(pcm, rate, _channel_noise(seed, utterance, copy))
 
 
-def _takes(ubm: Ubm, copies: int, seed: int, utterance: Utterance) -> list[IntegerFrames]:
-    source, frontend = utterance.source, ubm.frontend
-    audio: Source = source
-    simulated: Iterator[Pcm] = iter(())
-    if copies and frontend and isinstance(source, AudioFile):
-        with naming(source):
-            samples = PcmReader(source, frontend.rate, frontend.high_hz).read()
-        audio = AudioArray(samples, frontend.rate, name=str(source))
-        simulated = simulations(samples, frontend.rate, copies, seed, utterance)
-    takes = [np.concatenate([block.frames for block in Recording(ubm, audio).frames_only()])]
-    takes += [SpeechStream(ubm, pooling=False).frames(pcm) for pcm in simulated]
-    return [frames for frames in takes if len(frames) >= MIN_FRAMES]
+def _in_pieces(blocks: Iterable[NDArray[np.int16]], size: int) -> Iterator[NDArray[np.int16]]:
+    """Joins blocks until each piece has at least `size` rows. The last may have fewer."""
+    waiting = []
+    rows = 0
+    for block in blocks:
+        waiting.append(block)
+        rows += len(block)
+        if rows >= size:
+            yield np.concatenate(waiting)
+            waiting = []
+            rows = 0
+    if rows:
+        yield np.concatenate(waiting)
+
+
+def _takes(ubm: Ubm, copies: int, seed: int, utterance: Utterance) -> Iterator[IntegerFrames]:
+    """The recording as it is, then through each channel. A long one comes in pieces."""
+    source = utterance.source
+    blocks = (block.frames for block in Recording(ubm, source).frames_only())
+    yield from _in_pieces(blocks, _PIECE_SECONDS * FRAMES_PER_SECOND)
+    frontend = ubm.frontend
+    if not (copies and frontend and isinstance(source, AudioFile)):
+        return
+    noises = [_channel_noise(seed, utterance, copy) for copy in range(copies)]
+    with naming(source):
+        reader = PcmReader(source, frontend.rate, frontend.high_hz)
+        for pcm in _in_pieces(reader, _PIECE_SECONDS * frontend.rate):
+            for noise in noises:
+                yield SpeechStream(ubm, pooling=False).frames(simulate_channel(pcm, frontend.rate, noise))
+
+
+def _held_takes(ubm: Ubm, copies: int, seed: int, utterance: Utterance) -> list[IntegerFrames] | None:
+    """None if they are too long to hold. The recording is then only checked."""
+    held = []
+    frames = 0
+    for take in _takes(ubm, copies, seed, utterance):
+        frames += len(take)
+        if frames > _MOST_HELD_FRAMES:
+            deque(Recording(ubm, utterance.source).frames_only(), maxlen=0)
+            return None
+        held.append(take)
+    return held
 
 
 def extract(
     ubm: Ubm, utterances: Sequence[Utterance], copies: int, seed: int, workers: Workers, complain: Complain
 ) -> Iterator[tuple[Utterance, IntegerFrames]]:
-    """Each recording as it is, then through `copies` simulated channels."""
-    found = map_utterances(partial(_takes, ubm, copies, seed), utterances, workers, complain, "features")
-    return ((utterance, frames) for utterance, takes in found for frames in takes)
+    """Each recording as it is, then through `copies` simulated channels. This process reads the long ones."""
+    work = partial(_held_takes, ubm, copies, seed)
+    for utterance, held in map_utterances(work, utterances, workers, complain, "features"):
+        for frames in _takes(ubm, copies, seed, utterance) if held is None else held:
+            if len(frames) >= MIN_FRAMES:
+                yield utterance, frames
 
 
 def frontend_for(utterances: Sequence[Utterance], frontend: FrontEnd) -> FrontEnd | None:
