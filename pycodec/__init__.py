@@ -11,6 +11,7 @@ from pycodec.support.version import __version__ as __version__
 __all__ = [
     "AudioError",
     "Bank",
+    "CalibrationReport",
     "Candidate",
     "Decision",
     "Enroller",
@@ -30,6 +31,7 @@ __all__ = [
     "Verifier",
     "WrongUbmError",
     "adapt",
+    "calibrate",
     "decode",
     "encode",
     "enroll",
@@ -41,6 +43,7 @@ __all__ = [
 _HOMES = {
     "AudioError": "errors",
     "Bank": "store.bank",
+    "CalibrationReport": "training.checked_calibration",
     "Candidate": "pipeline.identification",
     "Decision": "pipeline.verification",
     "Enroller": "api.enrolment",
@@ -60,6 +63,7 @@ _HOMES = {
     "Verifier": "pipeline.verification",
     "WrongUbmError": "errors",
     "adapt": "model.adaptation",
+    "calibrate": "api.calibration",
     "decode": "api.coding",
     "encode": "api.coding",
     "enroll": "api.enrolment",
@@ -69,6 +73,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from pycodec.api.calibration import calibrate
     from pycodec.api.coding import decode, encode
     from pycodec.api.enrolment import Enroller, enroll
     from pycodec.api.training import train
@@ -90,6 +95,7 @@ if TYPE_CHECKING:
     from pycodec.pipeline.scorer import Scorer, Scores
     from pycodec.pipeline.verification import Decision, Verifier, verify
     from pycodec.store.bank import Bank
+    from pycodec.training.checked_calibration import CalibrationReport
 else:
     # Type checkers must not see this, or they would accept any name.
     def __getattr__(name: str) -> object:

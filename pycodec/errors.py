@@ -1,5 +1,6 @@
 """The exceptions that bad input raises. Each message names the cause, and the file where there is one."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import Enum, auto
@@ -87,6 +88,13 @@ Complain = Callable[[Failure], None]
 def give_up(error: Failure) -> None:
     """The `Complain` for work that stops at its first failure."""
     raise error
+
+
+def warn_or_raise(error: Failure) -> None:
+    """The `Complain` for work that can do without a recording that holds no speech."""
+    if not isinstance(error, TooLittleSpeechError):
+        raise error
+    warnings.warn(str(error), stacklevel=2)
 
 
 def attempt(work: Callable[[Item], Result], item: Item) -> Result | Failure:

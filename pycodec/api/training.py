@@ -1,26 +1,19 @@
 """A corpus to a UBM."""
 
 import os
-import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
 from pycodec.api.ubm import Ubm, public_ubm
 from pycodec.corpus.listing import find_utterances
 from pycodec.corpus.sources import RawAudio
-from pycodec.errors import Failure, TooLittleSpeechError
+from pycodec.errors import warn_or_raise
 from pycodec.model.frontend import FrontEnd
 from pycodec.support.files import PathLike
 from pycodec.support.workers import open_workers
 from pycodec.training import mapping
 from pycodec.training.presets import preset_named
 from pycodec.training.recipe import Plan, train_on
-
-
-def _warn_or_raise(error: Failure) -> None:
-    if not isinstance(error, TooLittleSpeechError):
-        raise error
-    warnings.warn(str(error), stacklevel=2)
 
 
 def train(
@@ -67,4 +60,4 @@ def train(
     plan = Plan(system, simulate, seed, Path(checkpoint) if checkpoint else None, feature_mapping)
     utterances = find_utterances([audio] if isinstance(audio, str | os.PathLike | RawAudio) else audio)
     with open_workers(jobs, scheduler, progress=True) as workers:
-        return public_ubm(train_on(utterances, plan, workers, _warn_or_raise).ubm)
+        return public_ubm(train_on(utterances, plan, workers, warn_or_raise).ubm)

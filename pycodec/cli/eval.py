@@ -15,7 +15,15 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from pycodec.cli.options import add_strictness, add_ubm, load_ubm, strictness_of, warn, warn_uncalibrated
+from pycodec.cli.options import (
+    add_strictness,
+    add_ubm,
+    add_utt2spk,
+    load_ubm,
+    strictness_of,
+    warn,
+    warn_uncalibrated,
+)
 from pycodec.cli.output import add_json, report, table
 from pycodec.errors import PycodecError, naming
 from pycodec.evaluate.bootstrap import CONFIDENCE, MIN_SPEAKERS
@@ -35,12 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--trials", type=Path, required=True, metavar="FILE", help="a Kaldi, VoxCeleb or NIST trial list"
     )
-    parser.add_argument(
-        "--utt2spk",
-        type=Path,
-        metavar="FILE",
-        help="each id's speaker (default: utt2spk beside the trial list, else inferred from target trials)",
-    )
+    add_utt2spk(parser)
     add_ubm(parser)
     add_strictness(parser)
     for option, default, meaning in (

@@ -10,7 +10,15 @@ import argparse
 from dataclasses import asdict
 from pathlib import Path
 
-from pycodec.cli.options import add_channel, add_strictness, add_ubm, audio_of, warn_uncalibrated
+from pycodec.cli.options import (
+    add_channel,
+    add_strictness,
+    add_ubm,
+    audio_of,
+    calibration_of,
+    load_ubm,
+    warn_uncalibrated,
+)
 from pycodec.cli.output import add_json, report, table
 from pycodec.pipeline.identification import DEFAULT_TOP, identify
 
@@ -26,10 +34,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    ubm = load_ubm(args, args.bank)
     found = identify(
         args.bank,
         audio_of(args, args.audio),
-        args.ubm,
+        ubm,
         false_accept=args.false_accept,
         threshold=args.threshold,
         top=args.top,
@@ -43,8 +52,10 @@ def run(args: argparse.Namespace) -> int:
     if found.only_ranked:
         verdict = "ranked only"
         warn_uncalibrated("nobody can be named")
-    text = f"{verdict} (among {found.speakers:,} speakers, from {found.speech_seconds:.1f} s of speech)"
+    calibration = calibration_of(ubm)
+    basis = f"among {found.speakers:,} speakers, from {found.speech_seconds:.1f} s of speech"
+    text = f"{verdict} ({basis}; {calibration} calibration)"
     if rows:
         text += "\n" + table([("   score", "threshold", "    llr", "name"), *rows])
-    report(args, {"identified": bool(found)} | asdict(found), text)
+    report(args, {"identified": bool(found), "calibration": calibration} | asdict(found), text)
     return 0 if found else 1

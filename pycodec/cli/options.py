@@ -13,6 +13,7 @@ from pycodec.errors import Failure, PycodecError, TooLittleSpeechError
 from pycodec.model.thresholds import Strictness, uncalibrated
 from pycodec.model.ubm import Ubm
 from pycodec.store.collection import shared_ubm
+from pycodec.store.ubms import is_bundled
 from pycodec.support.files import same_file
 
 if TYPE_CHECKING:
@@ -55,6 +56,20 @@ def add_strictness(parser: argparse.ArgumentParser) -> None:
 
 def strictness_of(args: argparse.Namespace) -> Strictness:
     return Strictness(args.false_accept, args.threshold)
+
+
+def calibration_of(ubm: Ubm) -> str:
+    """For showing beside a decision, so that a forgotten --ubm is seen."""
+    return "bundled" if is_bundled(ubm) else "own"
+
+
+def add_utt2spk(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--utt2spk",
+        type=Path,
+        metavar="FILE",
+        help="each id's speaker (default: utt2spk beside the trial list, else inferred from target trials)",
+    )
 
 
 def add_codec(parser: argparse.ArgumentParser) -> None:

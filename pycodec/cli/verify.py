@@ -9,9 +9,10 @@ import argparse
 from dataclasses import asdict
 from pathlib import Path
 
-from pycodec.cli.options import add_channel, add_strictness, add_ubm, audio_of, strictness_of
+from pycodec.cli.options import add_channel, add_strictness, add_ubm, audio_of, calibration_of, strictness_of
 from pycodec.cli.output import add_json, report
-from pycodec.pipeline.verification import Claim
+from pycodec.model.ubm import Ubm
+from pycodec.pipeline.verification import Claim, Decision
 from pycodec.store.collection import one_speaker
 
 
@@ -25,13 +26,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
         add(parser)
 
 
-def run(args: argparse.Namespace) -> int:
-    data, label, ubm = one_speaker(args.speaker, args.name, args.ubm)
-    decision = Claim(data, ubm, strictness_of(args), label).test(audio_of(args, args.audio), args.channel)
+def report_decision(args: argparse.Namespace, decision: Decision, ubm: Ubm) -> int:
+    """Returns the exit status."""
+    calibration = calibration_of(ubm)
     text = (
         f"{'accept' if decision else 'reject'}: score {decision.score:.2f},"
         f" threshold {decision.threshold:.2f} (llr {decision.llr:.3f}"
-        f" over {decision.speech_seconds:.1f} s of speech)"
+        f" over {decision.speech_seconds:.1f} s of speech; {calibration} calibration)"
     )
-    report(args, asdict(decision), text)
+    report(args, asdict(decision) | {"calibration": calibration}, text)
     return 0 if decision else 1
+
+
+def run(args: argparse.Namespace) -> int:
+    data, label, ubm = one_speaker(args.speaker, args.name, args.ubm)
+    decision = Claim(data, ubm, strictness_of(args), label).test(audio_of(args, args.audio), args.channel)
+    return report_decision(args, decision, ubm)

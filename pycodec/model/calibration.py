@@ -53,18 +53,14 @@ class Calibration:
         conditions: NDArray[np.intp] | None = None,
         *,
         keep_raw: bool = False,
+        checked: bool = True,
     ) -> "Calibration":
         """`values` has a row a trial, as has `quality`. With `keep_raw`, only the thresholds are fitted.
 
         `conditions` puts the trials in groups, and the thresholds then hold for the worst of the groups.
         """
-        targets = int(is_target.sum())
-        impostors = len(is_target) - targets
-        if impostors < FEWEST_IMPOSTORS or (targets < FEWEST_TARGETS and not keep_raw):
-            raise PycodecError(
-                f"calibration needs {FEWEST_TARGETS} target and {FEWEST_IMPOSTORS} non-target trials;"
-                f" there are {targets} and {impostors}"
-            )
+        if checked:
+            check_enough(is_target, keep_raw)
         values = values.reshape(len(values), -1)
         groups = [] if conditions is None else [conditions == one for one in np.unique(conditions)]
         groups = [group for group in groups if (group & ~is_target).sum() >= _FEWEST_IN_A_GROUP]
@@ -99,6 +95,16 @@ class Calibration:
         vector_slopes = self.slopes[1] if len(self.slopes) > 1 else 0 * _IDENTITY
         fields = {"shift_slopes": self.slopes[0], "vector_slopes": vector_slopes, "offsets": self.offsets}
         return layouts.build(layouts.SCORING, **{name: _q16(values) for name, values in fields.items()})
+
+
+def check_enough(is_target: NDArray[np.bool_], keep_raw: bool = False) -> None:
+    targets = int(is_target.sum())
+    impostors = len(is_target) - targets
+    if impostors < FEWEST_IMPOSTORS or (targets < FEWEST_TARGETS and not keep_raw):
+        raise PycodecError(
+            f"calibration needs {FEWEST_TARGETS} target and {FEWEST_IMPOSTORS} non-target trials;"
+            f" there are {targets} and {impostors}"
+        )
 
 
 def _q16(values: Floats) -> list[int]:

@@ -1,9 +1,7 @@
 """Who is speaking? Every speaker is scored, and the best must pass a threshold for that many tries."""
 
-import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
@@ -21,14 +19,11 @@ from pycodec.model.ubm import Ubm
 from pycodec.pipeline.recording import Recording
 from pycodec.pipeline.scorer import Scorer, Scores
 from pycodec.pipeline.speech_stream import Block
-from pycodec.store.bank import Bank
-from pycodec.store.collection import label, open_speakers, shared_ubm
+from pycodec.store.collection import Speakers, label, speakers_and_ubm
 from pycodec.store.following import Change, Entry, follow
-from pycodec.store.ubms import UbmLike, as_ubm
-from pycodec.support.files import PathLike
+from pycodec.store.ubms import UbmLike
 from pycodec.support.workers import open_workers
 
-Speakers = Mapping[str, bytes] | PathLike
 DEFAULT_TOP = 5
 # Expanded, a passing batch of mean-only speakers takes about this many bytes, and stays in the cache.
 _PASSING_BATCH_BYTES = 1 << 21
@@ -202,18 +197,6 @@ class Identifier:
         self._loaded = _Loaded(change.source, change.ubm, kept + loaded)
 
 
-@contextmanager
-def _opened(speakers: Speakers, given: UbmLike) -> Iterator[tuple[Mapping[str, bytes], Ubm]]:
-    if isinstance(speakers, str | os.PathLike):
-        ubm = shared_ubm([speakers], given).ubm
-        with open_speakers(speakers, ubm) as source:
-            yield source, ubm
-    elif isinstance(speakers, Bank) and given is None:
-        yield speakers, speakers.ubm
-    else:
-        yield speakers, as_ubm(given, speakers.values())
-
-
 def _passing_batch_size(ubm: Ubm) -> int:
     vectors = max(1, _PASSING_BATCH_BYTES // (ubm.means.size * _SPEAKERS_A_VECTOR))
     return min(vectors * _SPEAKERS_A_VECTOR, _LARGEST_PASSING_BATCH)
@@ -241,7 +224,7 @@ def identify(
     """
     strictness = Strictness(false_accept, threshold)
     _check_top(top)
-    with _opened(speakers, ubm) as (source, ubm), open_workers(threads) as workers:
+    with speakers_and_ubm(speakers, ubm) as (source, ubm), open_workers(threads) as workers:
         speech = Recording(ubm, audio, channel).read()
         batches = _in_batches(source.items(), _passing_batch_size(ubm))
         parts = list(workers.stream(partial(_score_batch, ubm, source, speech), batches))

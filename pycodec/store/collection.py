@@ -29,6 +29,7 @@ from pycodec.support.files import PathLike, read_model_file, starts_with, visibl
 from pycodec.support.names import composed, name_of_stem, spellings
 
 SUFFIX = ".spk"
+Speakers = Mapping[str, bytes] | PathLike
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,18 @@ def open_speakers(path: PathLike, ubm: Ubm | None = None) -> Iterator[Mapping[st
         yield SpeakerFiles(Path(path), found if found.ubm.id == ubm.id else None)
     else:
         yield SpeakerFiles(Path(path))
+
+
+@contextmanager
+def speakers_and_ubm(speakers: Speakers, given: UbmLike) -> Iterator[tuple[Mapping[str, bytes], Ubm]]:
+    if isinstance(speakers, str | os.PathLike):
+        ubm = shared_ubm([speakers], given).ubm
+        with open_speakers(speakers, ubm) as source:
+            yield source, ubm
+    elif isinstance(speakers, Bank) and given is None:
+        yield speakers, speakers.ubm
+    else:
+        yield speakers, as_ubm(given, speakers.values())
 
 
 def readable_speakers(speakers: Mapping[str, bytes], complain: Complain) -> Iterator[tuple[str, bytes]]:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pycodec import native
+from pycodec.errors import require
 from pycodec.evaluate.batches import TrialScores
 from pycodec.evaluate.trials import Trials
 from pycodec.format import layouts
@@ -67,6 +68,7 @@ class Outcomes:
     @classmethod
     def of_trials(cls, trials: Trials, scored: TrialScores) -> "Outcomes":
         kept = np.isfinite(scored.llr)
+        require(bool(kept.any()), "none of the trials could be scored")
         models, file_index = np.unique(trials.model_index[kept], return_inverse=True)
         files = [scored.files[model] for model in models.tolist()]
         frames = scored.frames[kept].astype(int)
@@ -83,12 +85,15 @@ class Outcomes:
             )
         )
 
+    def at(self, rows: NDArray[np.intp]) -> "Outcomes":
+        return Outcomes(*(column[rows] for column in vars(self).values()))
+
     def kinds(self) -> Iterator[tuple[Kind, NDArray[np.bool_], Floats]]:
         """Each kind that the trials bear on, with its trials and their values."""
         has_shifts, has_vectors = np.isfinite(self.cosines).T
         for kind, rows, values in (
-            (Kind.RAW, ~has_shifts & ~self.normalised, self.values),
-            (Kind.NORMALISED, ~has_shifts & self.normalised, self.values),
+            (Kind.RAW, ~has_shifts & ~self.normalised, self.values[:, None]),
+            (Kind.NORMALISED, ~has_shifts & self.normalised, self.values[:, None]),
             (Kind.SHIFTS, has_shifts, self.cosines[:, :1]),
             (Kind.FUSED, has_vectors, self.cosines),
         ):

@@ -133,4 +133,6 @@ def test_a_speaker_of_a_recalibrated_ubm_does_not_fall_back_on_the_bundled_one(c
         assert cli(*words, "--ubm", "mine.ubm").status != 2
     with pytest.raises(pycodec.WrongUbmError, match="recalibrated"):
         pycodec.Identifier({"a": model(), "b": data})
-    assert pycodec.verify(data, GENUINE, mine).score == pycodec.verify(model(), GENUINE).score
+    assert (
+        pycodec.verify(data, GENUINE, mine).score == pycodec.verify(pycodec.enroll(ENROLMENT), GENUINE).score
+    )
