@@ -1,6 +1,6 @@
 """A bank of a million speakers, and `identify` among 100,000. Exits with 1 if a target is missed.
 
-The speakers are copies: each recording of ../shared/speech/background is enrolled, padded to exactly 512
+The speakers are copies: each recording of ../shared/speech/background is enrolled, in at most 512
 bytes, and stored many times under random 16-character names. Nothing takes advantage of the repeats.
 The query is 10 s of detected speech. Its reader's model, from another recording, is in the bank once.
 """
@@ -22,7 +22,6 @@ import pycodec
 from pycodec.audio.decoding import AudioFile
 from pycodec.audio.samples import PcmReader
 from pycodec.errors import TooLittleSpeechError
-from pycodec.format.header import Header, payload_of
 
 SIZE = 512
 LOADED = """
@@ -46,11 +45,6 @@ print(json.dumps({"ms": 1000 * (time.perf_counter() - start), "bytes": size}))
 """
 
 
-def padded(data: bytes) -> bytes:
-    """Zeros after a compact payload do not change what it decodes to."""
-    return Header.read(data).file(payload_of(data) + bytes(SIZE - len(data)))
-
-
 def fill(path: Path, files: list[bytes], count: int) -> list[str]:
     draw = random.Random(0)
     names = [draw.randbytes(8).hex() for _ in range(count)]
@@ -65,7 +59,7 @@ def storage(path: Path, files: list[bytes], count: int) -> bool:
     megabytes = path.stat().st_size / 1e6
     print(f"{count:,} speakers: {megabytes:.0f} MB, added in {time.process_time() - start:.0f} s of CPU")
     fetches = [measured("-c", FETCH, path, name).facts for name in names[:: count // 20]]
-    assert all(fetch["bytes"] == SIZE for fetch in fetches)
+    assert all(fetch["bytes"] in set(map(len, files)) for fetch in fetches)
     times = [fetch["ms"] for fetch in fetches]
     print(f"  open and fetch, in a new process: median {np.median(times):.2f} ms, worst {max(times):.2f} ms")
     return megabytes < 650 * count / 1e6 and max(times) < 10
@@ -119,8 +113,10 @@ def main() -> int:
     files = []
     for path in sorted((SPEECH / "background").glob("*/*")):
         with suppress(TooLittleSpeechError):
-            files.append(padded(pycodec.enroll(path)))
-    print(f"{len(files)} distinct speaker files")
+            files.append(pycodec.enroll(path, size=SIZE))
+    print(
+        f"{len(files)} distinct speaker files, of {np.mean([len(data) for data in files]):.0f} bytes on average"
+    )
     with tempfile.TemporaryDirectory() as folder:
         parts = (storage, args.stored), (identification, args.searched)
         met = [part(Path(folder, f"{part.__name__}.bank"), files, count) for part, count in parts if count]

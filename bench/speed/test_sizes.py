@@ -69,7 +69,7 @@ def streamed(data, pcm, size):
 JOBS = {
     "enroll, 60 s": lambda ubm, pcm, data, model: pycodec.enroll((pcm, 8000)),
     "compact encode": lambda ubm, pcm, data, model: pycodec.encode(model, ubm, size=512),
-    "compact decode": lambda ubm, pcm, data, model: pycodec.decode(data, ubm),
+    "voiceprint decode": lambda ubm, pcm, data, model: pycodec.decode(data, ubm),
     "verify, 5 s": lambda ubm, pcm, data, model: pycodec.verify(data, (pcm[:40000], 8000)),
     "verify, 60 s": lambda ubm, pcm, data, model: pycodec.verify(data, (pcm, 8000)),
     "Verifier, 60 s in 20 ms chunks": lambda ubm, pcm, data, model: streamed(data, pcm, 160),

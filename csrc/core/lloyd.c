@@ -148,15 +148,17 @@ GMMC_COLD gmmc_status gmmc_lloyd_open(gmmc_speaker *speaker, const gmmc_ubm *ubm
         return GMMC_UNSUPPORTED;
     if (load_u32(bytes + SPEAKER_UBM_ID) != ubm->id)
         return GMMC_WRONG_UBM;
-    if (size < SPEAKER_BYTES + LLOYD_BYTES + CHECKSUM_BYTES || (uint32_t)size != size)
+    if ((uint32_t)size != size)
         return GMMC_INVALID;
-    const uint8_t *header = bytes + SPEAKER_BYTES;
-    uint8_t present = load_u8(header + LLOYD_STREAMS);
     speaker->ubm = ubm;
     speaker->bytes = bytes;
     speaker->size = (uint32_t)size;
     if (load_u8(bytes + SPEAKER_VERSION) == VOICEPRINT_VERSION)
         return finish_opening(speaker, gmmc_print_view(speaker));
+    if (size < SPEAKER_BYTES + LLOYD_BYTES + CHECKSUM_BYTES)
+        return finish_opening(speaker, GMMC_INVALID);
+    const uint8_t *header = bytes + SPEAKER_BYTES;
+    uint8_t present = load_u8(header + LLOYD_STREAMS);
     speaker->route = load_u8(header + LLOYD_ROUTE);
     speaker->bits = load_u8(header + LLOYD_BITS);
     speaker->components = load_u16(header + LLOYD_COMPONENTS);

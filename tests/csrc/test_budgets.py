@@ -50,6 +50,6 @@ def test_the_speaker_half_runs_alone_on_an_avr(tmp_path, name):
     frames = frames[np.linspace(0, len(frames) - 1, native.MIN_FRAMES, dtype=int)]
     printed, _ = run_on_card(tmp_path, ubm, frames, speakers)
     assert 0 < printed.pop("ram")[0] <= CARD_RAM
-    threshold = round(ubm.threshold(normalised=name == "voiceprints") * native.Q16) % 2**32
+    threshold = round(ubm.core.threshold(name == "voiceprints", 100) * native.Q16) % 2**32
     assert printed.pop("threshold") == [threshold] * len(speakers)
     assert printed == job.scores(frames, speakers)

@@ -11,7 +11,8 @@ from tests.csrc.targets import CSRC, installed
 
 # The run-time helpers that a compiler may call. 64-bit division and floating point are not among them.
 HELPERS = {
-    "cortex-m0": {"memcpy", "memset", "__aeabi_idiv", "__aeabi_uidiv", "__aeabi_lmul"},
+    "cortex-m0": {"memcpy", "memset"}
+    | {f"__aeabi_{name}" for name in ("idiv", "uidiv", "idivmod", "uidivmod", "lmul", "llsl")},
     "cortex-m4": {"memcpy", "memset"},
     "rv32": {"memcpy", "memset", "__clzsi2"},
 }
