@@ -160,7 +160,9 @@ def enrolment_of(data: bytes, ubm: Ubm) -> Enrolment:
 
 def as_integers(data: bytes, ubm: Ubm) -> bytes:
     """A voiceprint in float, as the file that the core takes. It holds the same values."""
-    return Codec(bits=voiceprint.MOST_BITS).encode(decode(data, ubm), ubm, enrolment_of(data, ubm))
+    return Codec(bits=voiceprint.MOST_BITS, route="adapted").encode(
+        decode(data, ubm), ubm, enrolment_of(data, ubm)
+    )
 
 
 def route_of(data: bytes) -> str:

@@ -1,6 +1,7 @@
 import pytest
 
 from pycodec import Gmm, Ubm
+from tests.codec.models import with_thresholds
 
 SPEAKERS = range(10)
 
@@ -38,7 +39,7 @@ def test_the_default_threshold_is_the_ubms(cli, files, tmp_path):
     def threshold(*options):
         return cli("eval", files[0], "--trials", files[1], "--json", *options).json["threshold"]
 
-    other = Ubm.from_gmm(Gmm([1.0], [[0.0]], [[1.0]]))
+    other = with_thresholds(Ubm.from_gmm(Gmm([1.0], [[0.0]], [[1.0]])))
     other.save(path := tmp_path / "other.ubm")
     assert threshold() == Ubm.default().threshold(0.01)
     assert threshold("--ubm", path) == other.threshold(0.01)

@@ -1,10 +1,14 @@
 """Random UBMs, speakers and frames, of any shape."""
 
+from dataclasses import replace
+from statistics import NormalDist
+
 import numpy as np
 
 from pycodec import Gmm, Ubm, encode, native
 from pycodec.format import layouts
 from pycodec.format.header import Header
+from pycodec.model.calibration import Calibration
 from pycodec.model.priors import priors_of
 
 
@@ -20,6 +24,13 @@ def random_gmm(components, dimensions, seed=0):
 
 def random_ubm(components, dimensions, seed=0):
     return Ubm.from_gmm(random_gmm(components, dimensions, seed))
+
+
+def with_thresholds(ubm):
+    """Scores stay as they are. Impostors' are taken as normal, and ten times as wide once normalised."""
+    tail = np.array([-NormalDist().inv_cdf(min(0.5**step, 0.75)) for step in range(layouts.THRESHOLD_STEPS)])
+    halves = [replace(Calibration.unfitted(), thresholds=deviation * tail) for deviation in (0.16, 1.6)]
+    return ubm.with_sections(CALB=b"".join(half.to_bytes() for half in halves))
 
 
 def moved(ubm, seed=0, size=0.3, mask=1, everything=False):

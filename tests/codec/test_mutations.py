@@ -20,7 +20,7 @@ from pycodec.model.assembly import assemble
 from pycodec.model.priors import derived_priors
 from pycodec.support.limits import MAX_MODEL_FILE_BYTES
 from tests.codec import vectors
-from tests.codec.models import edited, every_kind, frames_of, random_gmm, shortlists
+from tests.codec.models import edited, every_kind, frames_of, random_gmm, shortlists, with_thresholds
 from tests.csrc.fuzzing import mutated
 from tests.csrc.speech import CLIPS, pcm_of
 
@@ -53,7 +53,7 @@ def full_ubm(audio):
         CHAN=random.normal(0, 0.05, (3, ubm.means.size)).astype("<f2").tobytes(),
         FMAP=random.integers(-500, 500, (2, 2, ubm.means.size)).astype("<i2").tobytes(),
     )
-    return ubm.with_sections(PRIO=derived_priors(ubm))
+    return with_thresholds(ubm.with_sections(PRIO=derived_priors(ubm)))
 
 
 def with_odd_floats(payload, dtype, random):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pycodec.errors import PycodecError
-from pycodec.model.calibration import Calibration
+from pycodec.model.calibration import Calibration, _logistic
 
 
 def trials(count, separation=3.0, seed=0):
@@ -16,17 +16,25 @@ def scores(calibration, values, quality):
     return quality @ calibration.slopes[0] * values + quality @ calibration.offsets
 
 
-def test_scores_become_log_likelihood_ratios():
+def test_the_regression_gives_log_likelihood_ratios():
     values, quality, is_target = trials(50000)
-    found = scores(Calibration.fit(values, quality, is_target), np.array([0.0, 3.0]), quality[:2])
-    assert found == pytest.approx([-4.5, 4.5], abs=0.3)
+    fitted = _logistic(values[:, None], quality, is_target, np.ones(len(values)))
+    assert scores(fitted, np.array([0.0, 3.0]), quality[:2]) == pytest.approx([-4.5, 4.5], abs=0.3)
+
+
+def test_the_standard_scale_never_overstates_the_evidence():
+    values, quality, is_target = trials(50000)
+    against, for_ = scores(Calibration.fit(values, quality, is_target), np.array([0.0, 3.0]), quality[:2])
+    assert -4.8 < against < -2.25 and 2.25 < for_ < 4.8
 
 
 def test_thresholds_hold_on_fresh_impostors_and_roughly_beyond_the_data():
     calibration = Calibration.fit(*trials(10000))
     values, quality, is_target = trials(500000, seed=1)
     impostors = scores(calibration, values, quality)[~is_target]
-    assert (impostors >= calibration.thresholds[6]).mean() == pytest.approx(2**-6, rel=0.25)
+    # The standard thresholds fit at one rate, and are stricter at the others.
+    shares = [(impostors >= calibration.thresholds[step]).mean() * 2**step for step in range(1, 11)]
+    assert max(shares) == pytest.approx(1, rel=0.25) and shares[5] > 0.5
     assert (impostors >= calibration.thresholds[14]).mean() <= 3 * 2**-14
     assert (np.diff(calibration.thresholds) >= 0).all()
 

@@ -8,9 +8,12 @@ from pycodec import Bank, Gmm, Identifier, Ubm, identify, verify
 from pycodec.codec.speaker import Codec
 from pycodec.errors import PycodecError, TooLittleSpeechError
 from pycodec.format.header import Header, payload_of
+from tests.codec.models import with_thresholds
 
 RANDOM = np.random.default_rng(0)
-UBM = Ubm.from_gmm(Gmm(np.full(16, 1 / 16), RANDOM.normal(0, 3, (16, 20)), np.ones((16, 20))))
+UBM = with_thresholds(
+    Ubm.from_gmm(Gmm(np.full(16, 1 / 16), RANDOM.normal(0, 3, (16, 20)), np.ones((16, 20))))
+)
 VOICES = [Gmm(UBM.weights, UBM.means + RANDOM.normal(0, 0.4, (16, 20)), UBM.variances) for _ in range(41)]
 CODECS = Codec(size=200), Codec(bits=4), Codec(uncompressed=True)
 SPEAKERS = {f"s{n:02}": CODECS[n % 3].encode(VOICES[n], UBM) for n in range(40)}

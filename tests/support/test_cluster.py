@@ -35,7 +35,7 @@ def address(tmp_path_factory):
 def data(tmp_path, monkeypatch, address):
     """Twelve recordings, by relative paths and commands."""
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(CLIPS, "audio")
+    shutil.copytree(CLIPS, "audio", ignore=shutil.ignore_patterns("passphrase"))
     places = [
         form.format(path) for form in ("{}", "cat {} |") for path in sorted(Path("audio").glob("*.wav"))
     ]

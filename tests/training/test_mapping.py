@@ -89,7 +89,7 @@ def test_models_are_bound_to_the_mapping(corpus, mapped):
     plain, path = without_mapping(mapped), corpus / "ljspeech-enroll/dull.wav"
     assert mapped.id != plain.id == train(corpus, None).id
     model = pycodec.enroll(path, mapped, bits=5)
-    assert pycodec.verify(model, path, mapped).llr == pytest.approx(
+    assert pycodec.verify(model, path, mapped, threshold=0).llr == pytest.approx(
         pycodec.Scorer(mapped, [model]).llr(mapped.features(path))[0], abs=1e-4
     )
     with pytest.raises(WrongUbmError):

@@ -79,7 +79,7 @@ def test_a_few_speakers_give_a_ubm_and_a_warning_of_what_it_lacks(cli, tmp_path)
     assert len(pycodec.enroll(recording(3, 0), pycodec.Ubm.load(tmp_path / "a.ubm"))) <= 512
 
 
-def test_calibrate_fits_the_false_accepts_and_keeps_models_valid(cli, ubm, tmp_path):
+def test_calibrate_bounds_the_false_accepts_and_keeps_models_valid(cli, ubm, tmp_path):
     speakers, old, new = range(300, 330), tmp_path / "old.ubm", tmp_path / "new.ubm"
     ubm.save(old)
     lines = [f"s{a} {b}-1 {'target' if a == b else 'nontarget'}\n" for a in speakers for b in speakers]
@@ -122,4 +122,4 @@ def test_calibrate_fits_the_false_accepts_and_keeps_models_valid(cli, ubm, tmp_p
         "12.5%",
         "--json",
     ).json
-    assert found["false_accept"] == pytest.approx(12.5, abs=0.5)
+    assert 12.5 / 3 < found["false_accept"] <= 13
