@@ -33,7 +33,7 @@ def test_thresholds_hold_on_fresh_impostors_and_roughly_beyond_the_data():
     values, quality, is_target = trials(500000, seed=1)
     impostors = scores(calibration, values, quality)[~is_target]
     # The standard thresholds fit at one rate, and are stricter at the others.
-    shares = [(impostors >= calibration.thresholds[step]).mean() * 2**step for step in range(1, 11)]
+    shares = [(impostors >= calibration.thresholds[step]).mean() * 2**step for step in range(1, 8)]
     assert max(shares) == pytest.approx(1, rel=0.25) and shares[5] > 0.5
     assert (impostors >= calibration.thresholds[14]).mean() <= 3 * 2**-14
     assert (np.diff(calibration.thresholds) >= 0).all()

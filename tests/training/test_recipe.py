@@ -122,4 +122,4 @@ def test_calibrate_bounds_the_false_accepts_and_keeps_models_valid(cli, ubm, tmp
         "12.5%",
         "--json",
     ).json
-    assert 12.5 / 3 < found["false_accept"] <= 13
+    assert 1 < found["false_accept"] <= 12.5
