@@ -14,6 +14,7 @@ __all__ = [
     "CalibrationReport",
     "Candidate",
     "Decision",
+    "Enrolled",
     "Enroller",
     "FormatError",
     "FrontEnd",
@@ -21,6 +22,7 @@ __all__ = [
     "Identification",
     "Identifier",
     "LimitError",
+    "OtherVoiceError",
     "PycodecError",
     "RawAudio",
     "Scorer",
@@ -32,6 +34,7 @@ __all__ = [
     "WrongUbmError",
     "adapt",
     "calibrate",
+    "compare",
     "decode",
     "encode",
     "enroll",
@@ -46,6 +49,7 @@ _HOMES = {
     "CalibrationReport": "training.checked_calibration",
     "Candidate": "pipeline.identification",
     "Decision": "pipeline.verification",
+    "Enrolled": "pipeline.enrolment",
     "Enroller": "api.enrolment",
     "FormatError": "errors",
     "FrontEnd": "model.frontend",
@@ -53,6 +57,7 @@ _HOMES = {
     "Identification": "pipeline.identification",
     "Identifier": "pipeline.identification",
     "LimitError": "errors",
+    "OtherVoiceError": "errors",
     "PycodecError": "errors",
     "RawAudio": "corpus.sources",
     "Scorer": "pipeline.scorer",
@@ -64,6 +69,7 @@ _HOMES = {
     "WrongUbmError": "errors",
     "adapt": "model.adaptation",
     "calibrate": "api.calibration",
+    "compare": "pipeline.comparison",
     "decode": "api.coding",
     "encode": "api.coding",
     "enroll": "api.enrolment",
@@ -83,6 +89,7 @@ if TYPE_CHECKING:
         AudioError,
         FormatError,
         LimitError,
+        OtherVoiceError,
         PycodecError,
         TooLittleSpeechError,
         UncalibratedError,
@@ -91,6 +98,8 @@ if TYPE_CHECKING:
     from pycodec.model.adaptation import adapt
     from pycodec.model.frontend import FrontEnd
     from pycodec.model.gmm import Gmm
+    from pycodec.pipeline.comparison import compare
+    from pycodec.pipeline.enrolment import Enrolled
     from pycodec.pipeline.identification import Candidate, Identification, Identifier, identify
     from pycodec.pipeline.scorer import Scorer, Scores
     from pycodec.pipeline.verification import Decision, Verifier, verify

@@ -32,6 +32,7 @@ class Remedy(Enum):
     NAME_A_DEBUGGER = auto()
     NAME_THE_TRIALS = auto()
     NAME_THE_UBM = auto()
+    ONE_PERSON = auto()
     OVERWRITE_FLASH = auto()
     REPLACE = auto()
     RUN_COMMANDS = auto()
@@ -77,7 +78,7 @@ class TooLittleSpeechError(AudioError):
 
 
 class OtherVoiceError(AudioError):
-    """Speech does not pass as the speaker that it would be added to."""
+    """Speech is of another person than the speaker, or the recordings, that it would be added to."""
 
 
 # What one bad file in a batch raises, and the function that is told of it while the rest are finished.

@@ -1,29 +1,32 @@
 """Speech to a speaker file: from recordings, or as audio arrives."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from numbers import Real
 from typing import Any
 
 from pycodec.codec.speaker import Codec
-from pycodec.corpus.listing import find_utterances
+from pycodec.corpus.listing import Utterance, find_utterances
 from pycodec.corpus.sources import Source, is_on_disk
-from pycodec.errors import PycodecError
+from pycodec.errors import PycodecError, require
 from pycodec.model.frontend import seconds
+from pycodec.model.thresholds import Strictness
 from pycodec.model.ubm import Ubm
-from pycodec.pipeline.enrolment import enrol_one
+from pycodec.pipeline.enrolment import Enrolled, Recipe, enrol_one, speech_of
 from pycodec.pipeline.evidence import ENOUGH_SECONDS, Evidence, Method
 from pycodec.pipeline.microphone import Chunk, Microphone
 from pycodec.pipeline.single_use import SingleUse
+from pycodec.pipeline.updating import plan_update
 from pycodec.store.ubms import UbmLike, as_ubm
+from pycodec.support.files import PathLike
 
 
-def _sources(audio: Any, ubm: Ubm) -> Iterable[Source]:
+def _sources(audio: Any, ubm: Ubm) -> Iterable[Utterance | Source]:
     # Samples, and (samples, rate), may be lists too.
     several = isinstance(audio, list | tuple) and not any(isinstance(item, Real | None) for item in audio)
     for source in audio if several else [audio]:
         if is_on_disk(source):
-            yield from (found.source for found in find_utterances([source], features=ubm.frontend is None))
+            yield from find_utterances([source], features=ubm.frontend is None)
         else:
             yield source
 
@@ -44,6 +47,11 @@ def enroll(
     variances: bool = False,
     relevance: float | None = None,
     alone: int | None = None,
+    same_speaker: bool = False,
+    update: bytes | PathLike | None = None,
+    false_accept: float | None = None,
+    threshold: float | None = None,
+    report: Callable[[Enrolled], object] | None = None,
 ) -> bytes:
     """Makes a speaker file, of at most 512 bytes by default.
 
@@ -62,15 +70,30 @@ def enroll(
         variances: Also adapt the variances.
         relevance: MAP's relevance factor.
         alone: Train a GMM of this many Gaussians, in place of adapting the UBM.
+        same_speaker: Vouch that the recordings are of one person, however unlike they sound.
+        update: A speaker file or its path, to add this speech to. The speech must verify as theirs.
+        false_accept: With `update`, as for `verify`.
+        threshold: With `update`, as for `verify`.
+        report: Is given the seconds of speech, the share that is clipped, and whether it was enough.
 
     Example:
         data = pycodec.enroll(["monday.wav", "friday.wav"], size=255)
     """
     method = Method(relevance, weights, variances, alone, compensate)
     codec = Codec(bits, max_components, epsilon, size, uncompressed, route)
-    ubm = as_ubm(ubm)
-    sources = list(_sources(audio, ubm))
-    return enrol_one(ubm, method, codec, (f"{len(sources)} recordings", sources), channel).data
+    strictness = Strictness(false_accept, threshold)
+    if update is None:
+        require(strictness == Strictness(), "a false-accept rate or a threshold goes with an update")
+        planned = None
+        ubm = as_ubm(ubm)
+    else:
+        planned, ubm = plan_update(update, None, ubm, strictness)
+    found = list(_sources(audio, ubm))
+    speech = speech_of(f"{len(found)} recordings", found, same_speaker)
+    enrolled = enrol_one(Recipe(ubm, method, codec, channel, same_speaker), speech, planned)
+    if report:
+        report(enrolled)
+    return enrolled.data
 
 
 class Enroller:

@@ -60,6 +60,12 @@ class AudioFile:
         start, end = self.span
         return f"{self.path} [{start:g} s to {end:g} s]"
 
+    def is_pipe(self) -> bool:
+        """Whether reading uses it up."""
+        if self.content is None:
+            return not self.command and not Path(self.path).is_file()
+        return hasattr(self.content, "seekable") and not self.content.seekable()
+
     def anchored(self) -> "AudioFile":
         """The same audio, as seen from any working folder."""
         here = Path.cwd()

@@ -22,6 +22,7 @@ VERBS = {
     "train": "train a background model (UBM)",
     "enroll": "make a speaker model from speech",
     "verify": "accept or reject a recording as a speaker's",
+    "compare": "say whether two recordings are of one person",
     "identify": "find who speaks among a bank's speakers",
     "encode": "compress a model",
     "decode": "expand a speaker file",

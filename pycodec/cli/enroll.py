@@ -3,19 +3,26 @@
 examples:
   pycodec enroll monday.wav friday.wav -o alice.spk
   pycodec enroll alice/ -o alice.spk --bytes 255
+  pycodec enroll today.wav --update alice.spk -o alice.spk --force
   pycodec enroll bob.wav -o staff.bank --name bob
   pycodec enroll --each speakers/ -o models/ --bits 3 --max-components 768
 """
 
 import argparse
+from pathlib import Path
 
 from pycodec.cli import options
 from pycodec.cli.destinations import Destination, destination_of
 from pycodec.cli.output import add_json, add_output, report
 from pycodec.corpus.listing import by_speaker
-from pycodec.errors import PycodecError
-from pycodec.pipeline.enrolment import NOTABLE_CLIPPING, Enrolled, enrol_each, enrol_one
-from pycodec.pipeline.evidence import ENOUGH_SECONDS, Method
+from pycodec.errors import PycodecError, require
+from pycodec.model.thresholds import Strictness
+from pycodec.model.ubm import Ubm
+from pycodec.pipeline.enrolment import NOTABLE_CLIPPING, Enrolled, Recipe, enrol_each, enrol_one, speech_of
+from pycodec.pipeline.evidence import ENOUGH_SECONDS, ENOUGH_TAKES, Method
+from pycodec.store.bank_file import is_bank
+
+_ADVISED = f"{ENOUGH_SECONDS:g} s, or {ENOUGH_TAKES} takes of a passphrase"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +32,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add_output(parser, "the .spk file, or with --each a folder, or a bank")
     parser.add_argument("--name", help="the speaker's name, when the output is a bank")
+    parser.add_argument(
+        "--same-speaker", action="store_true", help="vouch that recordings which differ are of one person"
+    )
+    group = parser.add_argument_group("adding speech to a speaker, which it must verify as")
+    group.add_argument("--update", type=Path, metavar="SPEAKER", help="a .spk file, or with --name a bank")
+    options.add_strictness(group)
+    parser.set_defaults(updates="update")
     options.add_codec(parser)
     group = parser.add_argument_group("model (default: MAP of the means)")
     group.add_argument(
@@ -52,29 +66,49 @@ def _save(destination: Destination, name: str, enrolled: Enrolled) -> dict[str, 
         "output": str(path),
         "bytes": len(enrolled.data),
         "speech_seconds": enrolled.speech_seconds,
-        "enough": enrolled.speech_seconds >= ENOUGH_SECONDS,
+        "enough": enrolled.enough,
         "clipped": enrolled.clipped_share,
     }
 
 
-def run(args: argparse.Namespace) -> int:
-    destination = destination_of(args)
-    ubm = destination.ubm
-    codec = options.codec_of(args)
+def _recipe(args: argparse.Namespace, ubm: Ubm) -> Recipe:
     method = Method(
         args.relevance, args.adapt_weights, args.adapt_variances, args.alone, not args.no_compensation
     )
-    utterances = options.utterances_of(args, args.audio, ubm)
-    if not args.each:
-        destination.check(args.name)
-        named = ", ".join(map(str, args.audio[:3])), [one.source for one in utterances]
-        facts = _save(destination, args.name, enrol_one(ubm, method, codec, named))
-        verdict = "enough" if facts["enough"] else f"usable, but {ENOUGH_SECONDS:g} s would be more reliable"
-        amount = f"{facts['bytes']:,} bytes, from {facts['speech_seconds']:.1f} s of speech"
-        report(args, facts, f"{args.output}: {amount}: {verdict}")
-        return 0
+    return Recipe(ubm, method, options.codec_of(args), same_speaker=args.same_speaker)
 
-    failures, speakers, saved = options.Failures(speech_needed=True), by_speaker(utterances), []
+
+def _enrol_one(args: argparse.Namespace, destination: Destination) -> int:
+    ubm = destination.ubm
+    update = None
+    if args.update:
+        # Most enrolments are no update, and start faster without this.
+        from pycodec.pipeline.updating import plan_update
+
+        given = ubm if args.ubm or is_bank(args.output) else None
+        name = args.name if is_bank(args.update) else None
+        update, ubm = plan_update(args.update, name, given, options.strictness_of(args))
+    recipe = _recipe(args, ubm)
+    utterances = options.utterances_of(args, args.audio, ubm)
+    destination.check(args.name)
+    speech = speech_of(", ".join(map(str, args.audio[:3])), utterances, args.same_speaker)
+    enrolled = enrol_one(recipe, speech, update)
+    facts = _save(destination, args.name, enrolled)
+    text = f"{args.output}: {len(enrolled.data):,} bytes, from {enrolled.speech_seconds:.1f} s of speech"
+    if update and update.ubm.id == ubm.id:
+        text += " in all"
+    else:
+        text += ": enough" if enrolled.enough else f": usable, but {_ADVISED}, would be more reliable"
+    if update and update.ubm.id != ubm.id:
+        text += "; it has moved to another UBM, so only the new speech counts"
+    report(args, facts, text)
+    return 0
+
+
+def _enrol_each(args: argparse.Namespace, destination: Destination) -> int:
+    recipe = _recipe(args, destination.ubm)
+    speakers = by_speaker(options.utterances_of(args, args.audio, recipe.ubm))
+    failures = options.Failures(speech_needed=True)
     destination.prepare()
     for name in list(speakers):
         try:
@@ -82,14 +116,25 @@ def run(args: argparse.Namespace) -> int:
         except (PycodecError, OSError) as error:
             failures(error)
             del speakers[name]
+    saved = []
     with options.workers_of(args) as workers:
-        for result in enrol_each(ubm, method, codec, speakers, workers):
+        for result in enrol_each(recipe, speakers, workers):
             if isinstance(result, Enrolled):
                 saved.append({"name": result.name} | _save(destination, result.name, result))
             else:
                 failures(result)
     text = f"{args.output}: {len(saved):,} speakers enrolled, {len(failures.errors):,} failed"
     if scant := sum(not facts["enough"] for facts in saved):
-        text += f"; {scant:,} have under the advised {ENOUGH_SECONDS:g} s of speech"
+        text += f"; {scant:,} have under the advised {_ADVISED}"
     report(args, {"speakers": saved, "errors": failures.errors}, text)
     return failures.status
+
+
+def run(args: argparse.Namespace) -> int:
+    require(not (args.update and args.each), "--update is for one speaker, and does not go with --each")
+    if not args.update:
+        require(
+            options.strictness_of(args) == Strictness(), "--false-accept and --threshold go with --update"
+        )
+    destination = destination_of(args)
+    return _enrol_each(args, destination) if args.each else _enrol_one(args, destination)

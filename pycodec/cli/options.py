@@ -42,7 +42,7 @@ def rate(text: str) -> float:
     return float(text[:-1]) / 100 if text.endswith("%") else float(text)
 
 
-def add_strictness(parser: argparse.ArgumentParser) -> None:
+def add_strictness(parser: argparse._ActionsContainer) -> None:
     """Pass the arguments through `strictness_of`."""
     either = parser.add_mutually_exclusive_group()
     either.add_argument(

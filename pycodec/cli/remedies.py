@@ -22,6 +22,7 @@ ADVICE = {
     Remedy.NAME_A_DEBUGGER: "--debugger names one elsewhere",
     Remedy.NAME_THE_TRIALS: "name the list with --trials",
     Remedy.NAME_THE_UBM: "pass that one with --ubm",
+    Remedy.ONE_PERSON: "--each makes a model of each person, and --same-speaker vouches that there is one",
     Remedy.OVERWRITE_FLASH: "pass --force to replace what is there",
     Remedy.REPLACE: "pass --force to replace it",
     Remedy.RUN_COMMANDS: "pass --run-commands to run it",

@@ -23,6 +23,8 @@ class Utterance:
     speaker: str
     source: AudioFile | StoredFeatures
     corpus: str = ""  # the folder that was given, if it was found in one
+    subfolder: str = ""  # the one directly below that folder, if it was found in one
+    is_stated: bool = False  # whether a utt2spk gives its speaker
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,9 @@ def _in_file(path: Path, under: Path) -> Iterator[Utterance]:
         sources = {path.stem: _Unreadable(path, error)}
     for key, source in sources.items():
         speaker = folders[0] if folders else key
-        yield Utterance("/".join([*folders, key]), speaker, source)
+        yield Utterance(
+            "/".join([*folders, key]), speaker, source, subfolder=str(under / speaker) if folders else ""
+        )
 
 
 def _is_data_directory(folder: Path) -> bool:
@@ -74,7 +78,9 @@ def _at_path(path: Path, raw: str | None, run_commands: bool, features: bool) ->
     if _is_data_directory(path):
         from pycodec.corpus.kaldi_data import read_data_directory
 
-        found = [Utterance(*entry) for entry in read_data_directory(path, run_commands, features)]
+        is_stated = (path / "utt2spk").is_file()
+        entries = read_data_directory(path, run_commands, features)
+        found = [Utterance(*entry, is_stated=is_stated) for entry in entries]
     else:
         found = [utterance for file in _files_in(path, raw) for utterance in _in_file(file, path)]
     return [replace(utterance, corpus=str(path)) for utterance in found]

@@ -25,6 +25,8 @@ LEAST_SECONDS = 1.5
 # Three takes of one word.
 LEAST_VOICEPRINT_SECONDS = 1.0
 ENOUGH_SECONDS = 20.0
+# Of a passphrase, however short.
+ENOUGH_TAKES = 3
 # A few seconds of speech would otherwise leave Gaussians that fit a handful of frames.
 _ALONE_VARIANCE_FLOOR = 0.2
 _WAITING_FRAMES = 1 << 14
@@ -49,9 +51,16 @@ class Method:
         if self.alone is not None and (self.weights or self.variances):
             raise PycodecError("a GMM trained alone is not adapted, so weights and variances are not options")
 
+    @property
+    def adapts_only_means(self) -> bool:
+        return not self.weights and not self.variances and self.alone is None
+
     def compensates(self, ubm: Ubm) -> bool:
-        plain = self.weights or self.variances or self.alone is not None
-        return self.compensate and not plain and ubm.compensates
+        return self.compensate and self.adapts_only_means and ubm.compensates
+
+    def relevance_for(self, ubm: Ubm) -> float:
+        """For any model but a voiceprint, whose usual factor is in its UBM."""
+        return self.relevance or (compensation.RELEVANCE if self.compensates(ubm) else adaptation.RELEVANCE)
 
     def makes_voiceprints(self, ubm: Ubm) -> bool:
         return ubm.makes_voiceprints and self.compensates(ubm)
@@ -137,23 +146,29 @@ class _FrameGatherer:
             features = ubm.units.features(np.concatenate(self._waiting))
             return em.fit(features, method.alone, floor=_ALONE_VARIANCE_FLOOR), b""
         heard = self._count_waiting()
+        relevance = method.relevance_for(ubm)
         if method.compensates(ubm):
-            shifts = compensation.speaker_shifts(ubm, heard, method.relevance or compensation.RELEVANCE)
+            shifts = compensation.speaker_shifts(ubm, heard, relevance)
             return adaptation.shifted(ubm, shifts), b""
-        relevance = method.relevance or adaptation.RELEVANCE
         return adaptation.adapt_statistics(ubm, heard, relevance, method.weights, method.variances), b""
 
 
 class Evidence:
-    """What has been heard of one speaker. `skipped` says which recordings held too little speech."""
+    """What has been heard of one speaker. `recordings` count, and `skipped` says why the others do not.
 
-    def __init__(self, ubm: Ubm, method: Method | None = None) -> None:
+    With `keep_voiceprints`, a method that makes voiceprints also makes one of each recording.
+    """
+
+    def __init__(self, ubm: Ubm, method: Method | None = None, keep_voiceprints: bool = False) -> None:
         self.ubm = ubm
         self.method = method or Method()
         self.frames = 0
         self.samples = 0
         self.clipped = 0
+        self.recordings: list[Recording] = []
         self.skipped: list[str] = []
+        self.voiceprints: dict[Recording, native.Voiceprint] = {}
+        self._keeps_voiceprints = keep_voiceprints and self.method.makes_voiceprints(ubm)
         self._gatherer: _Gatherer = _FrameGatherer(ubm, self.method)
         if self.method.makes_voiceprints(ubm):
             self._gatherer = _VoiceprintGatherer(ubm, native.VoiceStatistics(ubm.core, self.method.relevance))
@@ -178,18 +193,25 @@ class Evidence:
     def _hear(self, recording: Recording) -> None:
         """A recording counts only once all of it has passed as speech."""
         gatherer = self._gatherer.copy()
+        alone = native.VoiceStatistics(self.ubm.core) if self._keeps_voiceprints else None
         frames = 0
         for block in recording if self.method.makes_voiceprints(self.ubm) else recording.frames_only():
             gatherer.add(block)
             frames += len(block.frames)
+            if alone:
+                alone.add(*block)
+        if alone:
+            self.voiceprints[recording] = alone.voiceprint()
         self._gatherer = gatherer
+        self.recordings.append(recording)
         self.frames += frames
         if recording.converter:
             self.samples += recording.converter.samples
             self.clipped += recording.converter.clipped
 
-    def speaker(self) -> Speaker:
-        least = self.method.least_seconds(self.ubm)
+    def speaker(self, adding: bool = False) -> Speaker:
+        """Speech that is `adding` to a stored speaker may be as short as a test."""
+        least = seconds(native.WORD_FRAMES) if adding else self.method.least_seconds(self.ubm)
         if seconds(self.frames) < least:
             found = f"{seconds(self.frames):.2f} s found, {least:g} s needed"
             raise TooLittleSpeechError(f"too little speech to enrol: {found}, {ENOUGH_SECONDS:g} s advised")

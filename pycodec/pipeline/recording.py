@@ -9,7 +9,7 @@ from pycodec import native
 from pycodec.audio.decoding import AudioFile
 from pycodec.audio.samples import AudioArray, Converter, PcmReader
 from pycodec.corpus.sources import Source, StoredFeatures, resolve
-from pycodec.errors import naming
+from pycodec.errors import AudioError, naming
 from pycodec.format.sections import Tag
 from pycodec.model.gmm import Frames
 from pycodec.model.ubm import Ubm
@@ -40,6 +40,16 @@ class Recording:
 
     def __str__(self) -> str:
         return "feature array" if isinstance(self._source, np.ndarray) else str(self._source)
+
+    def again(self, ubm: Ubm) -> "Recording":
+        """The same speech, to be read once more with this UBM."""
+        source = self._source
+        with naming(self):
+            if isinstance(source, AudioFile) and source.is_pipe():
+                raise AudioError("it must be read twice here, which a pipe cannot be; save it as a file")
+            if not isinstance(source, AudioFile | AudioArray) and ubm.id != self._ubm.id:
+                raise AudioError("features suit only one UBM, and this needs two; give audio")
+        return Recording(ubm, source)
 
     def _stored(self) -> Frames:
         source = self._source
@@ -90,6 +100,8 @@ class Recording:
             yield self._stream.block(frames if whole else _some_of(frames))._replace(frames=frames)
         assert self._stream
         self._stream.check()
+        # An enrolment keeps its recordings, which may be thousands.
+        self._stream = None
 
     def _blocks(self, whole: bool) -> Iterator[Block]:
         with naming(self):

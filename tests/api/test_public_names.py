@@ -1,3 +1,4 @@
+import builtins
 import pickle
 import re
 from pathlib import Path
@@ -37,7 +38,7 @@ def test_every_error_that_the_manual_names_is_exported():
     manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
     named = set(re.findall(r"\b[A-Z]\w+Error\b", manual))
     assert "TooLittleSpeechError" in named
-    assert named <= set(pycodec.__all__)
+    assert named - set(dir(builtins)) <= set(pycodec.__all__)
 
 
 def test_a_ubm_may_be_given_by_its_path(tmp_path):

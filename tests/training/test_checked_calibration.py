@@ -24,7 +24,7 @@ def trial_set(tmp_path, monkeypatch):
     ubm = imported()
     ubm.save("raw.ubm")
 
-    def make(speakers, takes):
+    def make(speakers, takes, frames=200):
         lines = []
         for folder in "models", "test":
             (tmp_path / folder).mkdir(exist_ok=True)
@@ -32,7 +32,7 @@ def trial_set(tmp_path, monkeypatch):
             data = pycodec.enroll(speech(ubm, speaker, 0, 3000), ubm)
             (tmp_path / f"models/m{speaker}.spk").write_bytes(data)
             for take in range(1, takes + 1):
-                np.save(f"test/t{speaker}-{take}.npy", speech(ubm, speaker, take, 200))
+                np.save(f"test/t{speaker}-{take}.npy", speech(ubm, speaker, take, frames))
                 label = {True: "target", False: "nontarget"}
                 lines += [f"m{one} t{speaker}-{take} {label[one == speaker]}\n" for one in speakers]
         (tmp_path / "trials.txt").write_text("".join(lines))
@@ -68,9 +68,9 @@ def test_calibration_holds_for_other_speakers(trial_set, cli):
 
 
 def test_a_worse_fit_is_refused(trial_set, cli, tmp_path):
-    trial_set(range(40), 5)
+    trial_set(range(40), 5, frames=60)
     pycodec.calibrate("models", "test", "trials.txt", "raw.ubm").save("good.ubm")
-    trial_set(range(50, 54), 9)
+    trial_set(range(50, 54), 30, frames=60)
     done = cli(*ARGUMENTS, "--ubm", "good.ubm", "-o", "poor.ubm")
     assert done.status == 2 and "worse" in done.err and "before" in done.out and "after" in done.out
     assert not (tmp_path / "poor.ubm").exists()
