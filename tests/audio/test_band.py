@@ -7,6 +7,7 @@ import pycodec
 from pycodec.cli import main
 from pycodec.errors import AudioError
 from tests.audio.recordings import CLIPS, ENROLMENT, GENUINE, pcm, save
+from tests.codec.models import with_thresholds
 
 
 def wideband(path):
@@ -24,7 +25,7 @@ def system(tmp_path_factory):
         save(folder / "speech" / clip.name, wideband(clip), 16000)
     words = "train", folder / "speech", "--rate", 16000, "--components", 16, "-j", 1, "-o", folder / "a.ubm"
     assert main([*map(str, words)]) == 0
-    ubm = pycodec.Ubm.load(folder / "a.ubm")
+    ubm = with_thresholds(pycodec.Ubm.load(folder / "a.ubm"))
     return ubm, pycodec.enroll((wideband(ENROLMENT), 16000), ubm)
 
 

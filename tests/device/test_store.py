@@ -167,7 +167,7 @@ def test_damage_under_a_repaired_checksum_stays_in_bounds(run, name):
 
 
 def test_changes_through_an_emulated_flash_controller(ubm, tmp_path):
-    target, address = installed("cortex-m0"), 0x20000
+    target, address = installed("cortex-m0"), 0x30000
     first, changes, states = story(ubm)
     (tmp_path / "image.bin").write_bytes(Image.plan(ubm, first, sector=1024, bits=[3]).to_bytes())
     elf = target.link("nrf51_store", target.compile_core(tmp_path, "-Os"), "-Wl,--gc-sections")

@@ -98,7 +98,7 @@ def test_no_fault_loses_the_counter_or_the_update(device, ubm, alice, part):
 
 def test_an_emulated_nrf51_agrees(ubm, alice, tmp_path):
     target = installed("cortex-m0")
-    address = 0x20000
+    address = 0x30000
     part = {"sector": 1024}
     updates, expected = story(ubm, alice, part)
     content = flash_of(plan(ubm, alice, part))

@@ -18,6 +18,8 @@ VOICES = {
     f"s{n:02}": Gmm(WORLD.weights, WORLD.means + RANDOM.normal(0, 4, (1, 13)), WORLD.variances)
     for n in range(24)
 }
+# An imported UBM has no calibration.
+THRESHOLD = "--threshold", 0.35
 UBM = "--ubm", "world.dubm"
 PEERS = {
     "kaldi": ("kaldi/ubm.dubm", "kaldi/spk.dubm"),
@@ -191,10 +193,10 @@ def every_verb(ok, kind):
     ok("score", *trial_set, "-o", f"{kind}.scores")
     ok("calibrate", *trial_set, "-o", f"{kind}.calibrated")
     assert ok("eval", f"{kind}.scores", "--trials", "trials")["eer"] == 0
-    found = ok("identify", kind, one, *UBM)
+    found = ok("identify", kind, one, *UBM, *THRESHOLD)
     assert found["name"] == "s02"
     outputs = [Path(f"{kind}.{suffix}").read_bytes() for suffix in ("ubm", "spk", "scores", "calibrated")]
-    return outputs, found, ok("verify", f"{kind}/s02.spk", one, *UBM)
+    return outputs, found, ok("verify", f"{kind}/s02.spk", one, *UBM, *THRESHOLD)
 
 
 @pytest.mark.parametrize("kind", ["ark", "txt", "scp", "htk", "data"])
@@ -206,7 +208,7 @@ def test_every_verb_takes_each_kind_of_features_alike(ok, kind):
 def test_kaldis_features_score_as_kaldi_scored_them(ok, cli, peers, name):
     world, truth = ("--ubm", peers / "kaldi/ubm.dubm"), np.load(peers / "kaldi/truth.npz")
     ok("encode", peers / "kaldi/spk.dubm", *world, "-o", "a.spk", "--bits", 10)
-    llr = cli("verify", "a.spk", peers / "kaldi" / name, *world, "--json").json["llr"]
+    llr = cli("verify", "a.spk", peers / "kaldi" / name, *world, *THRESHOLD, "--json").json["llr"]
     assert llr == pytest.approx((truth["ll_spk"] - truth["ll_ubm"]).mean(), abs=0.002)
 
 
@@ -224,7 +226,7 @@ def test_unusable_input_is_named(ok, cli, models, clips):
         for words in (
             f"enroll {path} -o x.spk",
             "enroll --each audio -o x -j 1",
-            f"verify small/s00.spk {path}",
+            f"verify small/s00.spk {path} --threshold 0.35",
             f"identify small {path}",
             "score --models small --audio audio --trials trials -o x.txt -j 1",
         ):
@@ -244,7 +246,7 @@ NOT_SPEECH = {
 def test_features_that_hardly_vary_are_not_speech(ok, cli, models, name):
     ok("encode", "models/s00.gmm", *UBM, "-o", "a.spk")
     np.save("flat.npy", NOT_SPEECH[name])
-    assert "not speech" in cli("verify", "a.spk", "flat.npy", *UBM).err
+    assert "not speech" in cli("verify", "a.spk", "flat.npy", *UBM, *THRESHOLD).err
     assert "not speech" in cli("enroll", "flat.npy", *UBM, "-o", "b.spk").err
 
 

@@ -23,7 +23,7 @@ def check_scores(ubm, model, frames):
         data = encode(model, ubm, **codec)
         expected = pytest.approx(float_llr(decode(data, ubm), ubm, frames), rel=0.01, abs=0.003)
         assert Scorer(ubm, [data]).llr(frames)[0] == expected
-        assert verify(data, frames, ubm).llr == expected
+        assert verify(data, frames, ubm, threshold=0).llr == expected
         assert expected.expected == pytest.approx(float_llr(model, ubm, frames), rel=0.15, abs=0.01)
 
 
@@ -65,7 +65,9 @@ def test_gaussians_too_narrow_for_integers_are_scored_in_floats(settings):
     data = encode(model, ubm, size=2048)
     with pytest.raises(PycodecError, match="does not run on a device"):
         Image.plan(ubm, {"alice": data})
-    assert verify(data, frames, ubm).llr == pytest.approx(float_llr(decode(data, ubm), ubm, frames), rel=0.01)
+    assert verify(data, frames, ubm, threshold=0).llr == pytest.approx(
+        float_llr(decode(data, ubm), ubm, frames), rel=0.01
+    )
 
 
 @pytest.mark.parametrize("toolkit", ["kaldi/ubm.dubm", "alize/ubm.gmm", "sphinx"])
