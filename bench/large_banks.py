@@ -114,9 +114,7 @@ def main() -> int:
     for path in sorted((SPEECH / "background").glob("*/*")):
         with suppress(TooLittleSpeechError):
             files.append(pycodec.enroll(path, size=SIZE))
-    print(
-        f"{len(files)} distinct speaker files, of {np.mean([len(data) for data in files]):.0f} bytes on average"
-    )
+    print(f"{len(files)} distinct speaker files, of up to {max(map(len, files))} bytes")
     with tempfile.TemporaryDirectory() as folder:
         parts = (storage, args.stored), (identification, args.searched)
         met = [part(Path(folder, f"{part.__name__}.bank"), files, count) for part, count in parts if count]
