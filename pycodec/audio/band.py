@@ -3,19 +3,31 @@
 import numpy as np
 from numpy.typing import NDArray
 
-_SEGMENTS_A_SECOND, _KEPT, _FEWEST = 25, 24, 12
-_BANDS, _CLIFF_BANDS = 32, 4
-_CLIFF, _DEPTH = 10**2.5, 10**4.5
-_WIDE_RATE, _TELEPHONE_CLIFF, _MIRROR_CORRELATION = 16000, 10**3, 0.5
+_SEGMENTS_A_SECOND = 25
+_KEPT_SEGMENTS = 24
+_FEWEST_SEGMENTS = 12
+_BANDS = 32
+# A cliff falls 25 dB within this many bands, to 45 dB below the peak. Ratios here are of powers.
+_CLIFF_BANDS = 4
+_CLIFF = 10**2.5
+_DEPTH = 10**4.5
+_WIDE_RATE = 16000
+# At that rate: 2,500 to 3,750 Hz, and all above 4,750 Hz.
+_TOP_OF_TELEPHONE = slice(10, 15)
+_ABOVE_TELEPHONE = slice(19, None)
+_TELEPHONE_CLIFF = 10**3
+_MIRROR_CORRELATION = 0.5
 
 
 class Band:
     """Keeps the loudest 40 ms segments of the PCM so far; at 16 kHz, those with the loudest treble."""
 
     def __init__(self, rate: int) -> None:
-        self._rate, self._size = rate, rate // _SEGMENTS_A_SECOND
+        self._rate = rate
+        self._size = rate // _SEGMENTS_A_SECOND
         self._rest = np.empty(0, np.int16)
-        self._loudest, self._energies = np.empty((0, self._size), np.float32), np.empty(0)
+        self._loudest = np.empty((0, self._size), np.float32)
+        self._energies = np.empty(0)
         self._edge_hz: float | None = None
 
     def add(self, pcm: NDArray[np.int16]) -> None:
@@ -28,13 +40,14 @@ class Band:
         segments -= segments.mean(1, keepdims=True)
         weighted = np.diff(segments, 2) if self._rate == _WIDE_RATE else segments
         energies = np.concatenate([self._energies, np.einsum("ij,ij->i", weighted, weighted)])
-        kept = np.argsort(-energies, kind="stable")[:_KEPT]
+        kept = np.argsort(-energies, kind="stable")[:_KEPT_SEGMENTS]
         if kept.max() >= len(self._energies):
-            self._loudest, self._energies = np.concatenate([self._loudest, segments])[kept], energies[kept]
+            self._loudest = np.concatenate([self._loudest, segments])[kept]
+            self._energies = energies[kept]
             self._edge_hz = None
 
     def upper_edge_hz(self) -> float:
-        if len(self._loudest) < _FEWEST:
+        if len(self._loudest) < _FEWEST_SEGMENTS:
             return self._rate / 2
         if self._edge_hz is None:
             spectra = np.fft.rfft(self._loudest * np.hanning(self._size))
@@ -55,7 +68,7 @@ def _share_below_cliff(power: NDArray[np.float64]) -> float:
 
 def _stops_halfway(power: NDArray[np.float64]) -> bool:
     """Later noise fills the cliff in, so a lower one counts where telephone audio would have it."""
-    return bool(power[10:15].mean() > _TELEPHONE_CLIFF * power[19:].max())
+    return bool(power[_TOP_OF_TELEPHONE].mean() > _TELEPHONE_CLIFF * power[_ABOVE_TELEPHONE].max())
 
 
 def _is_mirrored(powers: NDArray[np.float64]) -> bool:

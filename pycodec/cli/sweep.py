@@ -24,7 +24,9 @@ from pycodec.evaluate.sweep_sets import IMPOSTORS, open_set
 from pycodec.format.thresholds import UNREACHABLE
 from pycodec.support.files import check_output, write_atomically
 
-CSV, JSON, HTML = "sweep.csv", "sweep.json", "report.html"
+CSV = "sweep.csv"
+JSON = "sweep.json"
+HTML = "report.html"
 
 
 def cap(text: str) -> int | None:
@@ -65,13 +67,15 @@ def _save(folder: Path, result: Sweep, facts: Mapping[str, object], problems: li
     try:
         pictures = report_html.plots(result)
     except PycodecError as error:
-        pictures, problems = "", [f"{HTML} has no plots: {error}", *problems]
+        pictures = ""
+        problems = [f"{HTML} has no plots: {error}", *problems]
         options.warn(problems[0])
     write_atomically(folder / HTML, report_html.page(result, pictures, problems).encode())
 
 
 def run(args: argparse.Namespace) -> int:
-    ubm, failures = options.load_ubm(args), options.Failures()
+    ubm = options.load_ubm(args)
+    failures = options.Failures()
     codecs = grid(ubm, args.bytes, args.bits, args.max_components, args.epsilon)
     find = partial(options.utterances_of, args, ubm=ubm)
     trial_set = open_set(

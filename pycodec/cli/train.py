@@ -68,7 +68,9 @@ def run(args: argparse.Namespace) -> int:
     check_output(args.output, args.force, Kept.UBM)
     if args.checkpoint:
         check_output(args.checkpoint, force=True)
-    plan, utterances, failures = _plan(args), options.utterances_of(args, args.audio), options.Failures()
+    plan = _plan(args)
+    utterances = options.utterances_of(args, args.audio)
+    failures = options.Failures()
     with options.workers_of(args) as workers:
         trained = train_on(utterances, plan, workers, failures)
     write_atomically(args.output, trained.ubm.data)

@@ -1,5 +1,7 @@
 """How a model's Gaussians relate to a UBM's."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,6 +11,7 @@ from pycodec.model.ubm import Ubm
 # The core holds shifts of up to 18 deviations.
 _FURTHEST_SHIFT = 16
 _SAMPLE = 64
+_LEAST_SHARE_IN_PLACE = 0.6
 
 
 def same(values: NDArray[np.float64], reference: NDArray[np.float64]) -> bool:
@@ -34,6 +37,6 @@ def is_adapted(model: Gmm, ubm: Ubm) -> bool:
         return False
     if same(model.variances, ubm.variances):
         return True
-    sample = np.arange(0, ubm.components, -(-ubm.components // _SAMPLE))
+    sample = np.arange(0, ubm.components, math.ceil(ubm.components / _SAMPLE))
     part = Gmm(np.ones(len(sample)), model.means[sample], model.variances[sample])
-    return bool((closest(part, ubm) == sample).mean() >= 0.6)
+    return bool((closest(part, ubm) == sample).mean() >= _LEAST_SHARE_IN_PLACE)

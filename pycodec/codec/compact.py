@@ -24,57 +24,92 @@ _PRICE_TRIES = 9
 _FULL_ENOUGH = 0.995
 # The share of the energy lost to quantisation that the decoder's gain gives back.
 _RESTORED = 0.3
-_MAX_RESIDUAL_LEVEL, _MAX_COEFFICIENT, _MAX_SHIFT = 255, 4.0, 1016 / 64
+_MAX_RESIDUAL_LEVEL = 255
+# These two are in units of z.
+_MAX_COEFFICIENT = 4.0
+_MAX_SHIFT = 1016 / 64
+_HEADROOM = 0.9
+_FINEST_STEP = 208
+_STEPS_AN_OCTAVE = 16
+_UNIT_GAIN = 64
 
 
 def _last_that_holds(holds: Callable[[int], object], lowest: int, highest: int) -> int:
     while lowest < highest:
         middle = (lowest + highest + 1) // 2
-        lowest, highest = (middle, highest) if holds(middle) else (lowest, middle - 1)
+        if holds(middle):
+            lowest = middle
+        else:
+            highest = middle - 1
     return lowest
+
+
+class _Attempts:
+    """Codes one model in one way after another. `fitted` is the last payload that fitted."""
+
+    def __init__(self, shifts: Floats, ubm: Ubm, capacity: int) -> None:
+        self._ubm = ubm
+        self._capacity = capacity
+        self._priors = priors_of(ubm)
+        limited = (shifts * Z_PER_DEVIATION).clip(-_MAX_SHIFT, _MAX_SHIFT)
+        self._target = (limited / self._priors.scales).astype(np.float32)
+        limit = _MAX_COEFFICIENT * _HEADROOM
+        self._coefficients = (self._priors.analysis @ self._target).clip(-limit, limit)
+        self.fitted = b""
+
+    def finest_step(self) -> int:
+        """A finer one would clip the largest residual."""
+        residual = self._target - self._priors.basis @ self._coefficients
+        largest = max(float(np.abs(residual).max()), 1e-9)
+        step = _STEPS_AN_OCTAVE * np.log2(_MAX_RESIDUAL_LEVEL * _HEADROOM / largest)
+        return int(np.clip(step, _COARSEST_STEP, _FINEST_STEP))
+
+    def is_full(self) -> bool:
+        used: int = len(self.fitted) - layouts.COMPACT.sizeof()
+        return used >= _FULL_ENOUGH * self._capacity
+
+    def fits(self, step: int, price: float = _BIT_PRICE) -> bool:
+        unit = np.float32(2 ** (-step / _STEPS_AN_OCTAVE))
+        # A step coarser than a file can state is stated as the coarsest, which shrinks the shifts.
+        stated_step = max(step, _COARSEST_STEP)
+        encoder = native.CompactEncoder(self._ubm.core, stated_step, price, self._capacity)
+        levels = self._coefficients / unit
+        encoder.quantise(levels)
+        shared = self._priors.basis @ levels
+        residual = self._target / unit - shared
+        encoder.quantise(residual)
+        payload = encoder.finish()
+        if payload is None:
+            return False
+        decoded = (shared + residual) * unit
+        energy = max(float(np.vdot(self._target, self._target)), 1e-30)
+        kept_share = float(np.vdot(decoded, self._target)) / energy
+        gain = round(_UNIT_GAIN * min(max(kept_share, 0.1), 1) ** -_RESTORED)
+        self.fitted = layouts.build(layouts.COMPACT, step=stated_step, gain=gain) + payload
+        return True
 
 
 def encode(shifts: Floats, ubm: Ubm, size: int) -> bytes:
     """`shifts` is [M, D], in the UBM's deviations. `size` is at least SMALLEST_FILE."""
-    priors, capacity = priors_of(ubm), min(size - _OVERHEAD, 4 * shifts.size + 64)
-    target = ((shifts * Z_PER_DEVIATION).clip(-_MAX_SHIFT, _MAX_SHIFT) / priors.scales).astype(np.float32)
-    coefficients = (priors.analysis @ target).clip(-_MAX_COEFFICIENT * 0.9, _MAX_COEFFICIENT * 0.9)
-    fitted = b""  # the last attempt that fitted
-
-    def attempt(step: int, price: float) -> bool:
-        nonlocal fitted
-        # A step coarser than a file can state is stated as the coarsest, which shrinks the shifts.
-        unit, step = np.float32(2 ** (-step / 16)), max(step, _COARSEST_STEP)
-        encoder, levels = native.CompactEncoder(ubm.core, step, price, capacity), coefficients / unit
-        encoder.quantise(levels)
-        spread = priors.basis @ levels
-        residual = target / unit - spread
-        encoder.quantise(residual)
-        payload = encoder.finish()
-        if payload is not None:
-            decoded = (spread + residual) * unit
-            kept = float(np.vdot(decoded, target)) / max(float(np.vdot(target, target)), 1e-30)
-            gain = round(64 * min(max(kept, 0.1), 1) ** -_RESTORED)
-            fitted = layouts.build(layouts.COMPACT, step=step, gain=gain) + payload
-        return payload is not None
-
-    # A step finer than this would clip the largest residual.
-    largest = max(float(np.abs(target - priors.basis @ coefficients).max()), 1e-9)
-    finest = int(np.clip(16 * np.log2(_MAX_RESIDUAL_LEVEL * 0.9 / largest), _COARSEST_STEP, 208))
-    step = _last_that_holds(lambda step: attempt(step, _BIT_PRICE), _COARSEST_STEP - 1, finest)
-    if not fitted:
-        step = _last_that_holds(lambda step: attempt(step, _BIT_PRICE), _EMPTY_STEP - 1, step)
-    if not fitted:
+    ample_bytes = 4 * shifts.size + 64
+    attempts = _Attempts(shifts, ubm, min(size - _OVERHEAD, ample_bytes))
+    step = _last_that_holds(attempts.fits, _COARSEST_STEP - 1, attempts.finest_step())
+    if not attempts.fitted:
+        step = _last_that_holds(attempts.fits, _EMPTY_STEP - 1, step)
+    if not attempts.fitted:
         raise PycodecError(f"this UBM's priors fit no model in {size} bytes")
     # Sizes jump from step to step, so spend what is left by making bits cheaper. A small cut often does it.
-    fitting, overflowing = 0.0, 1.0
+    fitting = 0.0
+    overflowing = 1.0
     for _ in range(_PRICE_TRIES):
-        if len(fitted) - layouts.COMPACT.sizeof() >= _FULL_ENOUGH * capacity:
+        if attempts.is_full():
             break
         cut = (fitting + overflowing) / 2
-        holds = attempt(step, _BIT_PRICE * (1 - cut**2))
-        fitting, overflowing = (cut, overflowing) if holds else (fitting, cut)
-    return fitted
+        if attempts.fits(step, _BIT_PRICE * (1 - cut**2)):
+            fitting = cut
+        else:
+            overflowing = cut
+    return attempts.fitted
 
 
 def decode(data: bytes, ubm: Ubm) -> Floats:

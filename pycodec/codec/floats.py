@@ -8,7 +8,8 @@ from pycodec.format import layouts
 from pycodec.model.gmm import Gmm
 from pycodec.model.ubm import Ubm
 
-_ADAPTED, _OWN = 0, 1
+_ADAPTED = 0
+_OWN = 1
 
 
 def encode(model: Gmm, route: str) -> bytes:
@@ -24,8 +25,10 @@ def encode(model: Gmm, route: str) -> bytes:
 
 
 def decode(payload: bytes, ubm: Ubm) -> Gmm:
-    header, start = layouts.parse(layouts.FLOATS, payload), layouts.FLOATS.sizeof()
-    count, dimensions = header.components, header.dimensions
+    header = layouts.parse(layouts.FLOATS, payload)
+    start = layouts.FLOATS.sizeof()
+    count = header.components
+    dimensions = header.dimensions
     known_route = header.route == _OWN or (header.route == _ADAPTED and count == ubm.components)
     size = start + 4 * count * (1 + 2 * dimensions)
     if not known_route or dimensions != ubm.dimensions or len(payload) != size:

@@ -1,5 +1,7 @@
 """The 2003 paper's codec: masked deltas from the UBM, as N-bit Lloyd-Max indices."""
 
+import io
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +20,8 @@ DEFAULT_EPSILON = 1e-6
 _LOG_UNIT = np.log(2) / 2**20
 _LARGEST_LOG = 68
 # A column's offset and spread are a pair of int32 without its last byte.
-_COLUMN_BYTES, _PAIR_UNITS = 7, np.array([1, 64])
+_COLUMN_BYTES = 7
+_PAIR_UNITS = np.array([1, 64])
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,8 @@ class _Stream:
 
 
 def _stream(ubm: Ubm, kind: int, route: str, rows: NDArray[np.intp] | slice) -> _Stream:
-    direct, units = route == "direct", ubm.units
+    direct = route == "direct"
+    units = ubm.units
     if kind == MEANS:
         return _Stream(units.centres if direct else ubm.means[rows], units.sizes / 2**14)
     if kind == VARIANCES:
@@ -66,63 +70,87 @@ def _statistics(offsets: Floats, spreads: Floats, unit: Floats | float) -> bytes
     return bytes(pairs.astype("<i4").view(np.uint8)[:, :_COLUMN_BYTES].tobytes())
 
 
-def encode(model: Gmm, ubm: Ubm, route: str, bits: int, epsilon: float, cap: int | None) -> bytes:
-    rows = alignment.closest(model, ubm) if route == "proxy" else slice(None)
-    parts, present = [np.asarray(rows, "<u2").tobytes()] if route == "proxy" else [], 0
+def _mask(values: Floats, kind: int, route: str, epsilon: float, cap: int | None) -> NDArray[np.bool_]:
+    """Which Gaussians are coded."""
+    if route == "direct":
+        return np.ones(len(values), bool)
+    if route == "proxy" and kind == WEIGHTS:
+        # Partners' weights need not sum to one, so a proxy model keeps all of its own.
+        return _nonzero(values, DEFAULT_EPSILON, None)
+    return _nonzero(values, epsilon, cap)
+
+
+def _coded_stream(
+    stream: _Stream, values: Floats, mask: NDArray[np.bool_], kind: int, route: str, bits: int
+) -> bytes:
     family = family_of(route)
+    kept = values[mask]
+    offsets, spreads, packed = pack_columns(kept, bits, family)
+    if kind == WEIGHTS:
+        # Move the offset so that the decoded weights still sum to one.
+        weights = np.exp(np.broadcast_to(stream.base, values.shape))
+        log_ratios = unpack_columns(offsets, spreads, packed, len(kept), bits, family)
+        decoded = weights[mask] * np.exp(log_ratios)
+        offsets = offsets + np.log(max(1 - weights[~mask].sum(), 1e-9) / decoded.sum())
+    mask_bytes = b"" if route == "direct" else np.packbits(mask, bitorder="little").tobytes()
+    return mask_bytes + _statistics(offsets, spreads, stream.unit) + packed
+
+
+def encode(model: Gmm, ubm: Ubm, route: str, bits: int, epsilon: float, cap: int | None) -> bytes:
+    parts = []
+    rows: NDArray[np.intp] | slice = slice(None)
+    if route == "proxy":
+        rows = alignment.closest(model, ubm)
+        parts.append(rows.astype("<u2").tobytes())
+    present = 0
     for kind, name in enumerate(STREAMS):
         if route == "adapted" and kind != MEANS and alignment.same(getattr(model, name), getattr(ubm, name)):
             continue
         stream = _stream(ubm, kind, route, rows)
-        values, mask = _parameters(model, kind) - stream.base, np.ones(model.components, bool)
-        if route != "direct":
-            # Partners' weights need not sum to one, so a proxy model keeps all of its own.
-            whole = route == "proxy" and kind == WEIGHTS
-            mask = _nonzero(values, DEFAULT_EPSILON, None) if whole else _nonzero(values, epsilon, cap)
-            if not mask.any():
-                continue
-            parts.append(np.packbits(mask, bitorder="little").tobytes())
-        present |= 1 << kind
-        kept = values[mask]
-        offsets, spreads, packed = pack_columns(kept, bits, family)
-        if kind == WEIGHTS:
-            # Move the offset so that the decoded weights still sum to one.
-            weights = np.exp(np.broadcast_to(stream.base, values.shape))
-            log_ratios = unpack_columns(offsets, spreads, packed, len(kept), bits, family)
-            decoded = weights[mask] * np.exp(log_ratios)
-            offsets = offsets + np.log(max(1 - weights[~mask].sum(), 1e-9) / decoded.sum())
-        parts += [_statistics(offsets, spreads, stream.unit), packed]
-    shape = {"components": model.components, "dimensions": model.dimensions}
+        values = _parameters(model, kind) - stream.base
+        mask = _mask(values, kind, route, epsilon, cap)
+        if mask.any():
+            present |= 1 << kind
+            parts.append(_coded_stream(stream, values, mask, kind, route, bits))
     header = layouts.build(
-        layouts.LLOYD, route=layouts.ROUTES.index(route), bits=bits, streams=present, **shape
+        layouts.LLOYD,
+        route=layouts.ROUTES.index(route),
+        dimensions=model.dimensions,
+        components=model.components,
+        bits=bits,
+        streams=present,
     )
     return b"".join([header, *parts])
 
 
+def _read_stream(file: io.BytesIO, stream: _Stream, shape: tuple[int, int], route: str, bits: int) -> Floats:
+    count, columns = shape
+    kept = np.arange(count)
+    if route != "direct":
+        mask_bytes = np.frombuffer(file.read(math.ceil(count / 8)), np.uint8)
+        kept = np.flatnonzero(np.unpackbits(mask_bytes, count=count, bitorder="little"))
+    stored = np.frombuffer(file.read(_COLUMN_BYTES * columns), np.uint8)
+    pairs = np.zeros((columns, 8), np.uint8)
+    pairs[:, :_COLUMN_BYTES] = stored.reshape(columns, _COLUMN_BYTES)
+    offsets, spreads = (pairs.view("<i4") * _PAIR_UNITS).T * stream.unit
+    packed = file.read(math.ceil(len(kept) * columns * bits / 8))
+    values = np.broadcast_to(stream.base, shape).copy()
+    values[kept] += unpack_columns(offsets, spreads, packed, len(kept), bits, family_of(route))
+    return values
+
+
 def decode(payload: bytes, ubm: Ubm) -> Gmm:
     """The core has checked `payload`."""
-    header, at = layouts.parse(layouts.LLOYD, payload), layouts.LLOYD.sizeof()
-    route, count = layouts.ROUTES[header.route], header.components
-
-    def take(size: int) -> bytes:
-        nonlocal at
-        at += size
-        return payload[at - size : at]
-
-    rows = np.frombuffer(take(2 * count), "<u2").astype(np.intp) if route == "proxy" else slice(None)
+    file = io.BytesIO(payload)
+    header = layouts.parse(layouts.LLOYD, file.read(layouts.LLOYD.sizeof()))
+    route = layouts.ROUTES[header.route]
+    rows: NDArray[np.intp] | slice = slice(None)
+    if route == "proxy":
+        rows = np.frombuffer(file.read(2 * header.components), "<u2").astype(np.intp)
     decoded = [ubm.weights[rows], ubm.means[rows], ubm.variances[rows]]
-    for kind in (kind for kind in range(3) if header.streams >> kind & 1):
-        stream, columns = _stream(ubm, kind, route, rows), 1 if kind == WEIGHTS else ubm.dimensions
-        mask = np.ones(count, bool)
-        if route != "direct":
-            mask_bytes = np.frombuffer(take((count + 7) // 8), np.uint8)
-            mask = np.unpackbits(mask_bytes, count=count, bitorder="little") > 0
-        kept = np.flatnonzero(mask)
-        pairs = np.zeros((columns, 8), np.uint8)
-        pairs[:, :_COLUMN_BYTES] = np.frombuffer(take(_COLUMN_BYTES * columns), np.uint8).reshape(columns, -1)
-        offsets, spreads = (pairs.view("<i4") * _PAIR_UNITS).T * stream.unit
-        packed = take((len(kept) * columns * header.bits + 7) // 8)
-        values = np.broadcast_to(stream.base, (count, columns)).copy()
-        values[kept] += unpack_columns(offsets, spreads, packed, len(kept), header.bits, family_of(route))
-        decoded[kind] = values if kind == MEANS else np.exp(values.clip(-_LARGEST_LOG, _LARGEST_LOG))
+    for kind in WEIGHTS, MEANS, VARIANCES:
+        if header.streams & (1 << kind):
+            shape = header.components, 1 if kind == WEIGHTS else ubm.dimensions
+            values = _read_stream(file, _stream(ubm, kind, route, rows), shape, route, header.bits)
+            decoded[kind] = values if kind == MEANS else np.exp(values.clip(-_LARGEST_LOG, _LARGEST_LOG))
     return Gmm(decoded[WEIGHTS].ravel(), decoded[MEANS], decoded[VARIANCES])

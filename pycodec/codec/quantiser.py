@@ -9,7 +9,8 @@ from pycodec.errors import require
 from pycodec.format import layouts
 from pycodec.model.gmm import Floats
 
-LAPLACIAN, GAUSSIAN = 0, 1
+LAPLACIAN = 0
+GAUSSIAN = 1
 MAX_BITS = 16
 
 
@@ -20,7 +21,8 @@ def check_bits(bits: int) -> None:
 def table_bytes(family: int, bits: int) -> bytes:
     """One table with its header, as a device holds it."""
     check_bits(bits)
-    sizes = [layouts.LEVELS.sizeof() + (2 << n) for n in range(1, MAX_BITS + 1)]
+    # A table holds its positive levels, of four bytes each.
+    sizes = [layouts.LEVELS.sizeof() + 4 * 2 ** (n - 1) for n in range(1, MAX_BITS + 1)]
     start = family * sum(sizes) + sum(sizes[: bits - 1])
     return native.level_tables()[start : start + sizes[bits - 1]]
 
@@ -33,7 +35,8 @@ def levels(family: int, bits: int) -> Floats:
 
 def pack_columns(values: Floats, bits: int, family: int) -> tuple[Floats, Floats, bytes]:
     """Each column's mean and deviation, and the packed indices."""
-    table, values = levels(family, bits), np.ascontiguousarray(values, np.float64)
+    table = levels(family, bits)
+    values = np.ascontiguousarray(values, np.float64)
     share = np.full(len(values), 1 / len(values))
     offsets = share @ values
     spreads = np.sqrt(share @ np.square(values - offsets))

@@ -75,7 +75,8 @@ def _model_files(
 ) -> dict[int, bytes]:
     # A bank may hold a million names, so they are listed only if one is not found as it stands.
     stored = [] if all(model in speakers for model in models) else list(speakers)
-    names, files = PathIndex(stored), {}
+    names = PathIndex(stored)
+    files = {}
     for at, model in enumerate(models):
         try:
             name = model if (place := names.find(model)) is None else stored[place]

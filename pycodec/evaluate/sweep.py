@@ -1,5 +1,6 @@
 """Error against size: each speaker is adapted once and each test is read once, for all the codec settings."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -26,7 +27,8 @@ FLOAT = Codec(uncompressed=True)
 DEFAULT_SIZES = (128, 255, 512, 1024, 2048)
 DEFAULT_BITS = (1, 2, 3, 5)
 # The 2003 paper's choice: 768 Gaussians of 2048.
-_CAPPED_SHARE, _CAPPED_BITS = 3 / 8, (1, 3)
+_CAPPED_SHARE = 3 / 8
+_CAPPED_BITS = (1, 3)
 # A chunk's frames are held at once, while its models are expanded for one setting after another.
 _MOST_SEGMENTS_A_CHUNK = 48
 _MOST_SPEAKERS_A_CHUNK = 16
@@ -42,7 +44,9 @@ def grid(
     epsilon: float | None = None,
 ) -> list[Codec]:
     """The compact codec at each size, and Lloyd-Max at each number of bits with each cap; or a default."""
-    sizes, bits, caps = list(sizes), list(bits), list(caps)
+    sizes = list(sizes)
+    bits = list(bits)
+    caps = list(caps)
     if not bits and (caps or epsilon is not None):
         raise PycodecError(TUNING_NEEDS_BITS)
     pairs = [(count, cap) for cap in caps or [None] for count in bits]
@@ -66,15 +70,21 @@ class Row:
 
     @property
     def family(self) -> str:
-        return "float" if self.codec.uncompressed else "lloyd-max" if self.codec.bits else "compact"
+        if self.codec.uncompressed:
+            return "float"
+        return "lloyd-max" if self.codec.bits else "compact"
 
     @property
     def label(self) -> str:
         codec = self.codec
         if not codec.bits:
             return f"{codec.size} bytes" if codec.size else self.family
-        parts = [f"{codec.bits} bit{'s' * (codec.bits > 1)}", codec.max_components, codec.route]
-        return ", ".join(f"max {part}" if isinstance(part, int) else part for part in parts if part)
+        parts = ["1 bit" if codec.bits == 1 else f"{codec.bits} bits"]
+        if codec.max_components:
+            parts.append(f"max {codec.max_components}")
+        if codec.route:
+            parts.append(codec.route)
+        return ", ".join(parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,9 +108,15 @@ def _enrol(
     ubm: Ubm, method: Method, codecs: Sequence[Codec], model: tuple[str, list[Source]]
 ) -> tuple[Files, list[Failure]]:
     """A file for each codec, from the recordings that can be used; or none."""
-    (name, sources), evidence = model, Evidence(ubm, method)
-    outcomes = (attempt(lambda one: evidence.listen([Recording(ubm, one)]), source) for source in sources)
-    files, failures = [], [outcome for outcome in outcomes if outcome is not None]
+    name, sources = model
+    evidence = Evidence(ubm, method)
+    files = []
+    failures: list[Failure] = []
+    for source in sources:
+        try:
+            evidence.listen([Recording(ubm, source)])
+        except (PycodecError, OSError) as error:
+            failures.append(error)
     try:
         if evidence.frames:
             with naming(f"the model {name!r}"):
@@ -129,17 +145,20 @@ def _score_all(
     """[settings, trials], and which trials were tried: scored, or refused for lack of speech."""
 
     def chunk_size(segments: int) -> int:
-        return min(-(-segments // (2 * workers.count)) or 1, _MOST_SEGMENTS_A_CHUNK)
+        return min(max(1, math.ceil(segments / (2 * workers.count))), _MOST_SEGMENTS_A_CHUNK)
 
-    trials, settings = trial_set.trials, len(next(iter(models.values())))
-    scores, tried = np.full((settings, len(trials)), np.nan), np.zeros(len(trials), bool)
+    trials = trial_set.trials
+    settings = len(next(iter(models.values())))
+    scores = np.full((settings, len(trials)), np.nan)
+    tried = np.zeros(len(trials), bool)
     outcomes = map_segments(partial(_score, ubm), trials, models, trial_set.tests, workers, chunk_size)
     for rows, result in outcomes:
         if isinstance(result, Exception):
             complain(result)
             tried[rows] = isinstance(result, TooLittleSpeechError)
         else:
-            scores[:, rows], tried[rows] = result, True
+            scores[:, rows] = result
+            tried[rows] = True
     return scores, tried
 
 
@@ -159,10 +178,13 @@ def sweep(
     strictness: Strictness | None = None,
 ) -> Sweep:
     """Gives what `enroll`, `score` and `eval` would, for float and then for each codec."""
-    settings, method, trials = list(dict.fromkeys([FLOAT, *codecs])), method or Method(), trial_set.trials
+    settings = list(dict.fromkeys([FLOAT, *codecs]))
+    method = method or Method()
+    trials = trial_set.trials
     threshold = (strictness or Strictness()).least_score(ubm, method.compensates(ubm))
     speakers = list(zip(trials.models, trial_set.enrolments, strict=True))
-    at_once, models = min(workers.chunk_size(len(speakers)), _MOST_SPEAKERS_A_CHUNK), {}
+    at_once = min(workers.chunk_size(len(speakers)), _MOST_SPEAKERS_A_CHUNK)
+    models = {}
     enrolled = workers.each(partial(_enrol, ubm, method, settings), speakers, at_once, "enrolling")
     for at, (files, failures) in enumerate(enrolled):
         for failure in failures:
@@ -177,8 +199,13 @@ def sweep(
             raise PycodecError("none of the trials could be scored")
         if trial_set.seed is not None and not tried.all():
             # A list's trials all count, as in `eval`. Drawn ones need not: a broken file is no codec's fault.
-            indices = {name: getattr(trials, name)[tried] for name in ("model_index", "segment_index")}
-            trials, scores = replace(trials, **indices, is_target=trials.labels[tried]), scores[:, tried]
+            trials = replace(
+                trials,
+                model_index=trials.model_index[tried],
+                segment_index=trials.segment_index[tried],
+                is_target=trials.labels[tried],
+            )
+            scores = scores[:, tried]
         summarise = partial(summarize, trials=trials, speakers=trial_set.speakers, threshold=threshold)
         summaries = list(workers.map(summarise, list(scores), "measuring"))
     sizes = np.array([[len(data) for data in files] for files in models.values()]).T

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pycodec.corpus.listing import Utterance, by_speaker, find_utterances
 from pycodec.corpus.sources import Source
@@ -17,7 +19,8 @@ from pycodec.support.ids import IdIndex
 
 IMPOSTORS = 50
 _LIST_NAMES = ("trials.txt", "trials", "trials.tsv", "trials.csv")
-_ENROLMENT_FOLDERS, _TEST_FOLDER = ("enroll", "enrol"), "test"
+_ENROLMENT_FOLDERS = ("enroll", "enrol")
+_TEST_FOLDER = "test"
 
 Find = Callable[[list[Path]], list[Utterance]]
 
@@ -41,8 +44,10 @@ def _enrolments(
     trials: Trials, utterances: Sequence[Utterance], tests: Sequence[Source | None], complain: Complain
 ) -> list[list[Source]]:
     """A model is a recording, or else a speaker, less any of their recordings that are tested."""
-    speakers, tested = by_speaker(utterances), set(map(id, tests))
-    index, groups = IdIndex(speakers), list(speakers.values())
+    speakers = by_speaker(utterances)
+    tested = set(map(id, tests))
+    index = IdIndex(speakers)
+    groups = list(speakers.values())
     recordings = segment_sources(trials.models, utterances, lambda _: None)
     enrolments: list[list[Source]] = []
     for model, recording in zip(trials.models, recordings, strict=True):
@@ -65,10 +70,12 @@ def _listed(name: str, folder: Path, trial_list: Path, find: Find, complain: Com
     trials = read_trials(trial_list).distinct()
     if trials.labels.all() or not trials.labels.any():
         raise PycodecError(f"{trial_list}: error rates need both target and non-target trials")
-    places = _subfolder(folder, *_ENROLMENT_FOLDERS), _subfolder(folder, _TEST_FOLDER)
-    found = {place: find([place]) for place in dict.fromkeys(places)}
-    tests = segment_sources(trials.segments, found[places[1]], complain)
-    enrolments = _enrolments(trials, found[places[0]], tests, complain)
+    enrolment_folder = _subfolder(folder, *_ENROLMENT_FOLDERS)
+    test_folder = _subfolder(folder, _TEST_FOLDER)
+    to_enrol = find([enrolment_folder])
+    to_test = to_enrol if test_folder == enrolment_folder else find([test_folder])
+    tests = segment_sources(trials.segments, to_test, complain)
+    enrolments = _enrolments(trials, to_enrol, tests, complain)
     return TrialSet(name, trials, speakers_of_list(trials, trial_list), enrolments, tests)
 
 
@@ -80,10 +87,26 @@ def _split(
     for utterance in utterances:
         sessions.setdefault(utterance.name.rpartition("/")[0], []).append(utterance)
     groups = list(sessions.values()) if len(sessions) > 1 else [[one] for one in utterances]
-    order, half = random.permutation(len(groups)), len(groups) // 2
+    order = random.permutation(len(groups))
+    half = len(groups) // 2
     enrolled = [one for at in sorted(order[:half]) for one in groups[at]]
     tested = [one for at in sorted(order[half:]) for one in groups[at]]
     return enrolled, tested
+
+
+class _Split(NamedTuple):
+    speaker: str
+    enrolled: list[Utterance]
+    tested: list[Utterance]
+
+
+def _models_met(owner: int, models: int, impostors: int, random: np.random.Generator) -> NDArray[np.int32]:
+    """A test's own model, if its speaker has one, and then the others that it meets."""
+    own = [owner] if owner < models else []
+    strangers = models - len(own)
+    others = random.choice(strangers, min(impostors, strangers), replace=False)
+    others[others >= owner] += 1
+    return np.array([*own, *others], np.int32)
 
 
 def draw_trials(
@@ -93,22 +116,17 @@ def draw_trials(
     if seed < 0 or impostors < 1:
         raise PycodecError("the seed cannot be negative, and each test needs at least one impostor")
     random = np.random.default_rng(seed)
-    splits = [(speaker, *_split(theirs, random)) for speaker, theirs in by_speaker(utterances).items()]
-    splits.sort(key=lambda split: not split[1])  # so that a model's number is its speaker's
-    models = [speaker for speaker, enrolled, _ in splits if enrolled]
+    splits = [_Split(speaker, *_split(theirs, random)) for speaker, theirs in by_speaker(utterances).items()]
+    splits.sort(key=lambda split: not split.enrolled)  # so that a model's number is its speaker's
+    models = [split.speaker for split in splits if split.enrolled]
     if not models or len(splits) < 2:
         raise PycodecError(
             "trials need two speakers, each in a subfolder, and one of them with two recordings; the speakers"
             f" found number {len(splits)}, and those with two recordings {len(models)}"
         )
-    tests = [one for _, _, tested in splits for one in tested]
-    owners = np.repeat(np.arange(len(splits)), [len(tested) for _, _, tested in splits])
-    met = []
-    for owner in owners:
-        has_model = int(owner < len(models))
-        strangers = len(models) - has_model
-        others = random.choice(strangers, min(impostors, strangers), replace=False)
-        met.append(np.array([owner] * has_model + list(others + (others >= owner)), np.int32))
+    tests = [one for split in splits for one in split.tested]
+    owners = np.repeat(np.arange(len(splits)), [len(split.tested) for split in splits])
+    met = [_models_met(owner, len(models), impostors, random) for owner in owners.tolist()]
     model_index = np.concatenate(met)
     segment_index = np.repeat(np.arange(len(tests), dtype=np.int32), list(map(len, met)))
     segments = [one.name for one in tests]
@@ -116,7 +134,7 @@ def draw_trials(
         name,
         Trials(models, segments, model_index, segment_index, model_index == owners[segment_index]),
         Speakers(np.arange(len(models)), owners, len(splits), None),
-        [[one.source for one in enrolled] for _, enrolled, _ in splits if enrolled],
+        [[one.source for one in split.enrolled] for split in splits if split.enrolled],
         [one.source for one in tests],
         seed,
     )

@@ -37,7 +37,8 @@ def shifted(ubm: Ubm, shifts: Floats) -> Gmm:
 def adapt_statistics(ubm: Ubm, heard: Statistics, relevance: float, weights: bool, variances: bool) -> Gmm:
     check_relevance(relevance)
     model = shifted(ubm, mean_shifts(ubm, heard, relevance))
-    new_weights, new_variances = ubm.weights, ubm.variances
+    new_weights = ubm.weights
+    new_variances = ubm.variances
     trust = heard.counts / (heard.counts + relevance)
     if weights:
         new_weights = trust * heard.counts / heard.counts.sum() + (1 - trust) * ubm.weights

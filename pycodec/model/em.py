@@ -26,7 +26,8 @@ def split(gmm: Gmm, count: int, random: np.random.Generator) -> Gmm:
         heaviest = np.argsort(-gmm.weights, kind="stable")[: count - gmm.components]
         direction = random.choice([-1.0, 1.0], (len(heaviest), gmm.dimensions))
         step = direction * np.sqrt(gmm.variances[heaviest] / gmm.dimensions) * _SPLIT_DEVIATIONS
-        weights, means = gmm.weights.copy(), gmm.means.copy()
+        weights = gmm.weights.copy()
+        means = gmm.means.copy()
         weights[heaviest] /= 2
         means[heaviest] -= step
         gmm = Gmm(
@@ -40,13 +41,14 @@ def split(gmm: Gmm, count: int, random: np.random.Generator) -> Gmm:
 def maximise(heard: Statistics, units: Units, floors: Floats, random: np.random.Generator) -> Gmm:
     """The M step. Gaussians that explain nothing are replaced by splitting those that explain most."""
     alive = heard.counts >= min(_EMPTY_COUNT, heard.counts.max())
-    counts, variances = heard.counts[alive], np.maximum(heard.variances(units)[alive], floors)
+    counts = heard.counts[alive]
+    variances = np.maximum(heard.variances(units)[alive], floors)
     return split(Gmm(counts / counts.sum(), heard.means(units)[alive], variances), len(alive), random)
 
 
 def schedule(components: int) -> list[int]:
     """The number of Gaussians in each pass."""
-    sizes = [1 << power for power in range(1, (components - 1).bit_length())]
+    sizes = [2**power for power in range(1, components.bit_length()) if 2**power < components]
     return [size for size in sizes for _ in range(PASSES_A_SIZE)] + [components] * FINAL_PASSES
 
 
@@ -87,7 +89,7 @@ def fit(features: ArrayLike, components: int, *, seed: int = 0, floor: float = V
     values = np.asarray(features, np.float32)
     check_shape(components, values.shape[1])
     check_enough(len(values), components)
-    gmm = overall = single_gaussian(values)
+    overall = single_gaussian(values)
     units = Units.around(overall)
     frames = units.quantise(values)
 
@@ -95,6 +97,7 @@ def fit(features: ArrayLike, components: int, *, seed: int = 0, floor: float = V
         return Statistics.of(units.records(now), now.dimensions, frames, squares=True)
 
     trainer = Trainer(overall, expect, units, seed, floor)
+    gmm = overall
     for number, size in enumerate(schedule(components)):
         gmm, _ = trainer.step(gmm, number, size)
     return gmm

@@ -4,6 +4,7 @@ The `FMAP` section is int16 [channels, 2, M, D], in Q12. For each channel it hol
 the UBM's deviations, then the natural logs of the ratios of its deviations to the UBM's.
 """
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -34,7 +35,8 @@ class _Candidates:
         # Shortlists are no part of the UBM's id, so the mapping must not depend on them.
         chosen = ubm.core.select(np.ascontiguousarray(frames), exhaustive=True)
         self.chosen: Selections = chosen[:, : ubm.components]
-        means, deviations = (table.astype(np.float32)[self.chosen] for table in (ubm.means, ubm.deviations))
+        means = ubm.means.astype(np.float32)[self.chosen]
+        deviations = ubm.deviations.astype(np.float32)[self.chosen]
         self._distances = (ubm.units.features(frames)[:, None] - means) / deviations
         self._constants = (ubm.log_weights - np.log(ubm.deviations).sum(1))[self.chosen]
 
@@ -47,7 +49,7 @@ class _Candidates:
 
 
 def likeliest_channel(ubm: Ubm, frames: IntegerFrames) -> int:
-    candidates = _Candidates(ubm, frames[:: -(-len(frames) // _DETECTION_FRAMES)])
+    candidates = _Candidates(ubm, frames[:: math.ceil(len(frames) / _DETECTION_FRAMES)])
     return int(np.argmax([log_sum(candidates.under(channel)[1]).sum() for channel in ubm.mapped_channels]))
 
 
@@ -55,7 +57,8 @@ def map_features(ubm: Ubm, frames: IntegerFrames) -> IntegerFrames:
     """`frames` are one whole recording. Each keeps its distance from its best Gaussian, in deviations."""
     if not len(frames):
         return frames
-    channel, mapped = ubm.mapped_channels[likeliest_channel(ubm, frames)], np.empty_like(frames)
+    channel = ubm.mapped_channels[likeliest_channel(ubm, frames)]
+    mapped = np.empty_like(frames)
     for start in range(0, len(frames), _BLOCK_FRAMES):
         block = slice(start, start + _BLOCK_FRAMES)
         candidates = _Candidates(ubm, frames[block])

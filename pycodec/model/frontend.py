@@ -18,6 +18,7 @@ FULL_WINDOW_MS = 32
 NORMALISATIONS = ("none", "mean", "variance")
 # A front end gives features in Q8, so a UBM's unit for them cannot usefully be finer than this.
 FINEST_UNIT = 1 / 32767
+_PROSODY_DIMENSIONS = 3
 _PITCH_BINS = np.arange(3, 43)
 _PITCH_RANGE_HZ = (70, 420)
 
@@ -59,7 +60,7 @@ class FrontEnd:
 
     @property
     def dimensions(self) -> int:
-        return self.cepstra + self.deltas + 3 * self.prosody
+        return self.cepstra + self.deltas + (_PROSODY_DIMENSIONS if self.prosody else 0)
 
     def section(self, priors: Floats, centres: Floats, units: Floats) -> bytes:
         """`priors` is [2, cepstra]: the means and deviations at which running normalisation starts."""
@@ -143,7 +144,8 @@ def _interleaved(matrix: Floats) -> Floats:
 
 def _combs() -> Floats:
     """For each pitch, a unit vector that peaks at its harmonics and ignores the spectrum's envelope."""
-    hertz, pitches = _PITCH_BINS * BIN_HZ, np.geomspace(*_PITCH_RANGE_HZ, native.PITCHES)[:, None]
+    hertz = _PITCH_BINS * BIN_HZ
+    pitches = np.geomspace(*_PITCH_RANGE_HZ, native.PITCHES)[:, None]
     combs = np.cos(2 * np.pi * hertz / pitches) * np.sqrt(np.minimum(1, 400 / hertz)) * (hertz > pitches / 4)
     smooth = np.cos(np.pi * np.arange(4)[:, None] * (np.arange(len(hertz)) + 0.5) / len(hertz))
     smooth /= np.linalg.norm(smooth, axis=1, keepdims=True)

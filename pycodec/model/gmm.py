@@ -64,7 +64,8 @@ class Gmm:
     def _projection(self) -> tuple[Floats, Floats]:
         """A centre, and the matrix that maps [1, x, x * x] about it to joint log-densities."""
         centre = self.means.mean(0)
-        means, precisions = self.means - centre, 1 / self.variances
+        means = self.means - centre
+        precisions = 1 / self.variances
         constants = self.log_weights - 0.5 * (np.log(2 * np.pi / precisions) + means**2 * precisions).sum(1)
         return centre, np.vstack([constants, (means * precisions).T, -0.5 * precisions.T])
 

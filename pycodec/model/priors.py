@@ -1,5 +1,6 @@
 """The compact codec's priors: how Gaussians move together, and how far each value tends to move."""
 
+import math
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -17,18 +18,22 @@ from pycodec.model.gmm import Floats, Gmm
 from pycodec.model.ubm import Ubm
 from pycodec.model.units import Z_PER_DEVIATION
 
-CONTEXTS, CONTEXT_OF_UNIT_SPREAD = 160, 64
+CONTEXTS = 160
+CONTEXT_OF_UNIT_SPREAD = 64
 FEWEST_MODELS = 20
 _MOST_FITTED_VALUES = 40_000_000
-_MAX_BASIS_SUM_Q8, _MAX_ROW_SCALE_Q4 = 65000, 4095
+_MAX_BASIS_SUM_Q8 = 65000
+_MAX_ROW_SCALE_Q4 = 4095
 # The share of a model's energy that is assumed to be common to neighbouring Gaussians, absent any models.
 _COMMON_SHARE = 0.25
 _TYPICAL_SHIFT = 0.2
 _TYPICAL_FRAMES = 4000
+_BLOCK_ROWS = 512
+_MODELS_A_BATCH = 32
 
 
 def rank_for(components: int) -> int:
-    return min(-(-components // 64) * 4, 256) if components >= 16 else 0
+    return min(math.ceil(components / 64) * 4, 256) if components >= 16 else 0
 
 
 @lru_cache(maxsize=4)
@@ -53,7 +58,8 @@ class Priors:
 def priors_of(ubm: Ubm) -> Priors:
     if Tag.PRIORS not in ubm.sections:
         raise PycodecError("this UBM has no priors for the compact codec", remedy=Remedy.USE_BITS)
-    section, rows = ubm.sections[Tag.PRIORS], ubm.components
+    section = ubm.sections[Tag.PRIORS]
+    rows = ubm.components
     header = layouts.parse(layouts.PRIORS, section)
     values = np.frombuffer(section, "<i2", rows * (header.rank + 1), layouts.PRIORS.sizeof())
     scales = np.maximum(values[-rows:, None], 1) / 16
@@ -78,11 +84,14 @@ def _section(ubm: Ubm, directions: Floats, row_energies: Floats, column_shares: 
     basis = np.clip(directions * scales * 256, -32767, 32767)
     basis *= np.minimum(1, _MAX_BASIS_SUM_Q8 / np.maximum(np.abs(basis).sum(1, keepdims=True), 1))
     spreads = 2 ** ((np.arange(CONTEXTS) - CONTEXT_OF_UNIT_SPREAD) / 16)
+    # Each context's chance that a level is not zero, in Q12.
     odds = np.clip(4096 * np.exp(-((0.9 / spreads) ** 1.25)), 3, 4090)
     logs = [8 * np.log2(np.maximum(energies, 1e-12)) for energies in (row_energies, column_shares)]
     body = b"".join(np.rint(table).astype("<i2").tobytes() for table in (basis, scales * 16, odds, *logs))
-    rest = layouts.padded(layouts.build(layouts.PRIORS, id=0, rank=directions.shape[1]) + body)[4:]
-    return zlib.crc32(rest, ubm.id).to_bytes(4, "little") + rest
+    rank = directions.shape[1]
+    unnamed = layouts.padded(layouts.build(layouts.PRIORS, id=0, rank=rank) + body)
+    identity = zlib.crc32(unnamed[layouts.span(layouts.PRIORS, "id").stop :], ubm.id)
+    return layouts.padded(layouts.build(layouts.PRIORS, id=identity, rank=rank) + body)
 
 
 def fitted_priors(
@@ -95,8 +104,14 @@ def fitted_priors(
         return (batch.swapaxes(0, 1).astype(np.float32) * weights).reshape(ubm.components, -1)
 
     def times_covariance(space: Floats) -> Floats:
-        total, single = np.zeros_like(space), space.astype(np.float32)
-        for part in each(lambda batch: (rows := weighted(batch)) @ (rows.T @ single), shifts()):
+        total = np.zeros_like(space)
+        single = space.astype(np.float32)
+
+        def product(batch: Floats) -> NDArray[np.float32]:
+            rows = weighted(batch)
+            return rows @ (rows.T @ single)
+
+        for part in each(product, shifts()):
             total += part
         return total
 
@@ -108,7 +123,8 @@ def fitted_priors(
         values = np.vstack([coefficients, rows - directions @ coefficients])
         return np.square(values).reshape(len(values), -1, ubm.dimensions).sum(1), len(batch)
 
-    rank, models = directions.shape[1], 0
+    rank = directions.shape[1]
+    models = 0
     energies = np.full((rank + ubm.components, ubm.dimensions), 1e-12)
     for part, count in each(energies_of, shifts()):
         energies += part
@@ -129,12 +145,14 @@ def priors_from_models(ubm: Ubm, models: Iterable[Gmm]) -> bytes:
         shifts.append(ubm.shifts_to(model).astype(np.float32))
     if len(shifts) < FEWEST_MODELS:
         raise PycodecError(f"fitting priors needs at least {FEWEST_MODELS} models; there are {len(shifts)}")
-    return fitted_priors(ubm, lambda: (np.array(shifts[at : at + 32]) for at in range(0, len(shifts), 32)))
+    starts = range(0, len(shifts), _MODELS_A_BATCH)
+    return fitted_priors(ubm, lambda: (np.array(shifts[at : at + _MODELS_A_BATCH]) for at in starts))
 
 
 def derived_priors(ubm: Ubm) -> bytes:
     """Without models to learn from, assume that the nearer Gaussians are, the more they move together."""
-    shares, rank = ubm.weights / ubm.weights.sum(), rank_for(ubm.components)
+    shares = ubm.weights / ubm.weights.sum()
+    rank = rank_for(ubm.components)
     points = ((ubm.means - shares @ ubm.means) / np.sqrt(shares @ ubm.variances)).astype(np.float32)
     lengths = np.square(points).sum(1)
     width = max(float(shares @ lengths), 1e-6)
@@ -143,7 +161,7 @@ def derived_priors(ubm: Ubm) -> bytes:
 
     def times_covariance(space: Floats) -> Floats:
         scaled = (space * sizes[:, None]).astype(np.float32)
-        blocks = np.array_split(np.arange(ubm.components), -(-ubm.components // 512))
+        blocks = np.array_split(np.arange(ubm.components), math.ceil(ubm.components / _BLOCK_ROWS))
         nearness = (
             np.exp((2 * points[rows] @ points.T - lengths - lengths[rows, None]) / width) for rows in blocks
         )

@@ -1,5 +1,6 @@
 """Gaussian selection: a few root Gaussians, each with a shortlist of the UBM's that lie near it."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -18,14 +19,21 @@ from pycodec.native import IntegerFrames, Selections
 # Below this, visiting every Gaussian costs no more than selecting.
 FEWEST_COMPONENTS = 128
 _RANK_WEIGHTS = np.array([16, 5, 2, 1, 1], np.float32) / 25
-_ROUNDS, _STEP, _SOFTNESS = 6, 12, 2
+_ROUNDS = 6
+_STEP = 12
+_SOFTNESS = 2
 # Longer shortlists miss too little for better roots to pay.
 _LONGEST_REFINED = 256
+_BLOCK_FRAMES = 16384
+_MOST_FITTED_FRAMES = 100_000
 
 
 def shape(components: int) -> tuple[int, int]:
     """The number of roots, and the length of each shortlist."""
-    return min(48, max(16, components // 8)), 8 * max(min(components // 16, 10), components * 9 // 256)
+    roots = min(48, max(16, components // 8))
+    # In eights: half of a small UBM, up to 80 Gaussians, or 28% of a large one.
+    eights = max(min(components // 16, 10), components * 9 // 256)
+    return roots, 8 * eights
 
 
 @dataclass(frozen=True)
@@ -62,7 +70,8 @@ class _Block:
 
 def _moved(ubm: Ubm, roots: Gmm, pulls: Floats) -> Gmm:
     """A gradient step that makes each root likelier to win the frames that its shortlist serves best."""
-    gains, firsts, squares = np.hsplit(_STEP * pulls[:, 1:] / (pulls[:, :1] + 1), [1, 1 + ubm.dimensions])
+    steps = _STEP * pulls[:, 1:] / (pulls[:, :1] + 1)
+    gains, firsts, squares = np.hsplit(steps, [1, 1 + ubm.dimensions])
     means = roots.means - ubm.units.centres
     widening = (squares - 2 * means * firsts + gains * means**2) / roots.variances - gains
     return Gmm(
@@ -77,7 +86,8 @@ def shortlist_section(
 ) -> bytes:
     """Each root lists the Gaussians most often near the top for the frames that it wins. `each` maps work."""
     count, length = shape(ubm.components)
-    blocks = list(each(partial(_Block.of, ubm), iter(np.array_split(features, -(-len(features) // 16384)))))
+    pieces = np.array_split(features, math.ceil(len(features) / _BLOCK_FRAMES))
+    blocks = list(each(partial(_Block.of, ubm), iter(pieces)))
 
     def total(work: Callable[[_Block], Floats]) -> Floats:
         return np.asarray(sum(each(work, iter(blocks))))
@@ -93,8 +103,9 @@ def shortlist_section(
         listed[shortlists(roots), np.arange(count)[:, None]] = 1
         return _moved(ubm, roots, total(lambda block: block.pulls(ubm, roots, listed)))
 
-    roots = em.fit(features[:: -(-len(features) // 100_000)], count, seed=seed)
-    for _ in range(_ROUNDS if length <= _LONGEST_REFINED else 0):
-        roots = refined(roots)
+    roots = em.fit(features[:: math.ceil(len(features) / _MOST_FITTED_FRAMES)], count, seed=seed)
+    if length <= _LONGEST_REFINED:
+        for _ in range(_ROUNDS):
+            roots = refined(roots)
     header = layouts.build(layouts.SHORTLISTS, roots=count, length=length)
     return header + ubm.units.records(roots) + shortlists(roots).astype("<u2").tobytes()

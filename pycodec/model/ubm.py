@@ -129,7 +129,8 @@ class Ubm(Gmm):
 
     def _arrays(self, tag: str, dtype: str, *shapes: tuple[int, ...]) -> list[NDArray[Any]]:
         """A section that holds arrays of one type. A lone shape may start with -1."""
-        payload, item = self.sections[tag], np.dtype(dtype).itemsize
+        payload = self.sections[tag]
+        item = np.dtype(dtype).itemsize
         if shapes[0][0] == -1:
             shapes = ((max(1, len(payload) // (item * math.prod(shapes[0][1:]))), *shapes[0][1:]),)
         sizes = [math.prod(shape) for shape in shapes]

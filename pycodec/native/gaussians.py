@@ -60,7 +60,8 @@ def accumulate(
 ) -> tuple[NDArray[np.float64], float]:
     """Posterior sums of [1, x] or [1, x, x*x] for each record, and the frames' total cost in bits."""
     count = len(records) // record_size(dimensions)
-    sums, cost = np.zeros((count, 1 + dimensions * (1 + squares))), ffi.new("double *")
+    sums = np.zeros((count, 1 + (2 * dimensions if squares else dimensions)))
+    cost = ffi.new("double *")
     source = frames_pointer(frames, dimensions)
     check(
         lib.gmmc_accumulate(
@@ -80,6 +81,7 @@ def best_records(records: bytes, dimensions: int, frames: IntegerFrames) -> NDAr
 
 def select_gaussians(ubm: Any, frames: IntegerFrames, exhaustive: bool, variety: Any) -> Selections:
     chosen = np.empty((len(frames), TOP), np.uint16)
-    source, target = frames_pointer(frames, ubm.dimensions), pointer("gmmc_selection", chosen, np.uint16)
+    source = frames_pointer(frames, ubm.dimensions)
+    target = pointer("gmmc_selection", chosen, np.uint16)
     check(lib.gmmc_select_batch(current_kernel(), ubm, source, len(frames), exhaustive, target, variety))
     return chosen

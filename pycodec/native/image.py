@@ -1,9 +1,7 @@
 """Flash images, and the memory that a device needs for them."""
 
 from pycodec._gmmc import ffi, lib
-from pycodec.native.arrays import (
-    OVERREAD,
-)
+from pycodec.native.arrays import OVERREAD
 from pycodec.native.status import check
 
 
@@ -11,7 +9,8 @@ class CoreImage:
     """A flash image, checked and opened by the core. `slot` is the offset of the current slot."""
 
     def __init__(self, data: bytes) -> None:
-        held, image = ffi.from_buffer("uint8_t[]", data + bytes(OVERREAD)), ffi.new("gmmc_image *")
+        held = ffi.from_buffer("uint8_t[]", data + bytes(OVERREAD))
+        image = ffi.new("gmmc_image *")
         check(lib.gmmc_image_open(image, held, len(data), ffi.NULL), "image")
         self.size: int = image.size
         self.slot: int = image.current

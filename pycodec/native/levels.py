@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 
 from pycodec import errors
 from pycodec._gmmc import ffi, lib
-from pycodec.native.arrays import (
-    doubles,
-)
+from pycodec.native.arrays import doubles
 
 
 @cache

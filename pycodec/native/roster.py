@@ -25,10 +25,12 @@ class Roster:
     """Integer speakers, expanded for scoring. `names` label them in errors."""
 
     def __init__(self, ubm: CoreUbm, files: Sequence[bytes], names: Sequence[object]) -> None:
-        self._ubm, self._count = ubm, len(files)
+        self._ubm = ubm
+        self._count = len(files)
         joined = ffi.from_buffer("uint8_t[]", b"".join(files))
         starts = pointer("uint64_t", np.cumsum([0, *map(len, files)], dtype=np.uint64), np.uint64)
-        created, failed = ffi.new("gmmc_roster **"), ffi.new("size_t *")
+        created = ffi.new("gmmc_roster **")
+        failed = ffi.new("size_t *")
         status = lib.gmmc_roster_create(
             current_kernel(), ubm.view, levels_pointer(), joined, starts, len(files), created, failed
         )

@@ -4,10 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pycodec._gmmc import ffi, lib
-from pycodec.native.arrays import (
-    Q16,
-    pointer,
-)
+from pycodec.native.arrays import Q16, pointer
 from pycodec.native.status import check
 from pycodec.native.ubm import CoreUbm
 
@@ -26,7 +23,8 @@ class CompactEncoder:
     """One pass of the range encoder, which takes all the rows in order."""
 
     def __init__(self, ubm: CoreUbm, step: int, price: float, capacity: int) -> None:
-        self._dimensions, self._capacity = ubm.dimensions, capacity
+        self._dimensions = ubm.dimensions
+        self._capacity = capacity
         self._payload = ffi.new("uint8_t[]", capacity)
         self._encoder = ffi.new("uint8_t[]", lib.gmmc_compact_encoder_size())
         lib.gmmc_compact_begin(self._encoder, ubm.view, step, price, self._payload, capacity)

@@ -15,9 +15,7 @@ from pycodec.native.arrays import (
     pointer,
 )
 from pycodec.native.dispatch import current_kernel
-from pycodec.native.gaussians import (
-    select_gaussians,
-)
+from pycodec.native.gaussians import select_gaussians
 from pycodec.native.status import check
 from pycodec.native.ubm import CoreUbm
 

@@ -14,9 +14,7 @@ from pycodec.native.arrays import (
     pointer,
 )
 from pycodec.native.dispatch import current_kernel
-from pycodec.native.gaussians import (
-    select_gaussians,
-)
+from pycodec.native.gaussians import select_gaussians
 from pycodec.native.levels import levels_pointer
 from pycodec.native.status import check
 
@@ -46,7 +44,8 @@ class CoreUbm:
 
     def _open_speaker(self, data: bytes) -> tuple[Any, Any]:
         size = lib.GMMC_WORKSPACE_BYTES(self.components, self.dimensions, min(len(data), 32768))
-        speaker, workspace = ffi.new("gmmc_speaker *"), ffi.new("uint8_t[]", size + OVERREAD)
+        speaker = ffi.new("gmmc_speaker *")
+        workspace = ffi.new("uint8_t[]", size + OVERREAD)
         check(
             lib.gmmc_speaker_open(speaker, self.view, data, len(data), levels_pointer(), workspace, size),
             "speaker",

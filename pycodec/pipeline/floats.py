@@ -9,15 +9,19 @@ from pycodec.native import TOP
 
 def best_gaussians(gmm: Gmm, features: Floats) -> tuple[NDArray[np.intp], Floats]:
     """For each frame, its best Gaussians and their joint log-densities."""
-    indices, terms = [], []
+    indices = []
+    terms = []
     for block in gmm.blocks(features):
-        joint, rows = gmm.joint_log_densities(block), np.arange(len(block))
-        best, values = np.empty((min(TOP, gmm.components), len(block)), np.intp), []
-        for rank in best:
-            rank[:] = joint.argmax(1)
-            values.append(joint[rows, rank])
-            joint[rows, rank] = -np.inf
-        indices.append(best.T)
+        joint = gmm.joint_log_densities(block)
+        rows = np.arange(len(block))
+        best = []
+        values = []
+        for _ in range(min(TOP, gmm.components)):
+            winners = joint.argmax(1)
+            best.append(winners)
+            values.append(joint[rows, winners])
+            joint[rows, winners] = -np.inf
+        indices.append(np.transpose(best))
         terms.append(np.transpose(values))
     return np.concatenate(indices), np.concatenate(terms)
 
@@ -26,13 +30,15 @@ class FloatFrames:
     """What all float speakers share for one block of frames."""
 
     def __init__(self, ubm: Gmm, features: Floats) -> None:
-        self._ubm, self._features = ubm, features
+        self._ubm = ubm
+        self._features = features
         self._chosen, self._terms = best_gaussians(ubm, features)
         self._pulls = (features[:, None] - ubm.means[self._chosen]) / ubm.variances[self._chosen]
         self._ubm_total = log_sum(self._terms).sum()
 
     def total_llr(self, model: Gmm, adapted: bool) -> float:
-        ubm, chosen = self._ubm, self._chosen
+        ubm = self._ubm
+        chosen = self._chosen
         if not adapted:
             terms = best_gaussians(model, self._features)[1]
         elif model.variances is ubm.variances and model.weights is ubm.weights:

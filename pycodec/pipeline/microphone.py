@@ -32,17 +32,22 @@ class Microphone(Generic[Heard]):
     """
 
     def __init__(self, ubm: Ubm, rate: int, new_listener: Callable[[], Heard]) -> None:
-        self._ubm, self._settings, self._new_listener = ubm, require_frontend(ubm), new_listener
+        self._ubm = ubm
+        self._settings = require_frontend(ubm)
+        self._new_listener = new_listener
         if Tag.FEATURE_MAPPING in ubm.sections:
             raise AudioError(
                 "this UBM uses feature mapping, which needs the whole recording and cannot stream"
             )
-        self._rate, self._level = check_rate(rate, self._settings.high_hz), Level()
-        self._opening, self._odd_byte = bytearray(), b""
+        self._rate = check_rate(rate, self._settings.high_hz)
+        self._level = Level()
+        self._opening = bytearray()
+        self._odd_byte = b""
         self._start()
 
     def _start(self) -> None:
-        self.stream, self.heard = SpeechStream(self._ubm), self._new_listener()
+        self.stream = SpeechStream(self._ubm)
+        self.heard = self._new_listener()
         self.converter = Converter(self._rate, self._settings.rate, self._level)
 
     def _samples(self, chunk: Chunk) -> Samples:

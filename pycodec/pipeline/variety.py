@@ -5,14 +5,16 @@ import numpy as np
 from pycodec.errors import TooLittleSpeechError
 from pycodec.native import MIN_FRAMES, IntegerFrames, Selections
 
-_ENOUGH_FRAMES, _ENOUGH_GAUSSIANS = 100, 8
+_ENOUGH_FRAMES = 100
+_ENOUGH_GAUSSIANS = 8
 
 
 class Variety:
     """Counts distinct frames and distinct best Gaussians. The bounds are looser than the core's for audio."""
 
     def __init__(self, components: int) -> None:
-        self._components, self._count = components, 0
+        self._components = components
+        self._count = 0
         self._frames: set[bytes] = set()
         self._visited = np.zeros(components, bool)
 

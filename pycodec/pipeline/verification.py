@@ -48,7 +48,8 @@ class Claim:
         self._threshold = strictness.required_score(self.ubm, is_normalised(speaker))
 
     def decide(self, scores: Scores) -> Decision:
-        score, llr = float(scores.score[0]), float(scores.llr[0])
+        score = float(scores.score[0])
+        llr = float(scores.llr[0])
         return Decision(score >= self._threshold, score, llr, self._threshold, seconds(scores.frames))
 
     def test(self, audio: Source, channel: int | None = None) -> Decision:

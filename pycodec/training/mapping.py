@@ -1,5 +1,6 @@
 """Trains feature mapping: a GMM for each channel, from the user's labels or from clustering."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import partial, reduce
 from itertools import groupby
@@ -31,9 +32,13 @@ Channels = int | PathLike | Mapping[str, str]
 
 _RECORDING = Column("recording", f"{UTTERANCE.titles}|rec(o|ording)?(id|name)?")
 _CHANNEL = Column("channel", "(chan|channel|handset|mic|microphone|device|label)(id|name|type)?")
-_COARSE_GAUSSIANS, _COARSE_FRAMES = 32, 50_000
-_CLUSTERED_TAKES, _FRAMES_A_TAKE, _TAKES_A_CHUNK = 2000, 12_000, 8
-_RESTARTS, _PASSES = 10, 30
+_COARSE_GAUSSIANS = 32
+_COARSE_FRAMES = 50_000
+_CLUSTERED_TAKES = 2000
+_FRAMES_A_TAKE = 12_000
+_TAKES_A_CHUNK = 8
+_RESTARTS = 10
+_PASSES = 30
 
 
 def channels_named(text: str) -> Channels:
@@ -55,11 +60,15 @@ def _check_count(count: int) -> None:
 
 
 def _matched(labels: Mapping[str, str], utterances: Sequence[Utterance]) -> dict[str, str]:
-    ids, channels, found = IdIndex(labels), list(labels.values()), {}
+    ids = IdIndex(labels)
+    channels = list(labels.values())
+    found = {}
     _check_count(len(set(channels)))
     for utterance in utterances:
-        places = (ids.find(name) for name in (utterance.name, utterance.name.rpartition("/")[2]))
-        if (place := next((place for place in places if place is not None), None)) is not None:
+        place = ids.find(utterance.name)
+        if place is None:
+            place = ids.find(utterance.name.rpartition("/")[2])
+        if place is not None:
             found[utterance.name] = channels[place]
     if absent := sorted(set(channels) - set(found.values())):
         raise PycodecError(
@@ -109,9 +118,11 @@ def _clustered(ubm: Ubm, spool: Spool, count: int, seed: int) -> list[list[Take]
         )
     sample = ubm.units.features(spool.sample(_COARSE_FRAMES))
     coarse = assemble(em.fit(sample, _COARSE_GAUSSIANS, seed=seed), units=ubm.units)
-    takes, rows = list[Take](), []
+    takes: list[Take] = []
+    rows = []
     for at in random.permutation(len(groups)):
-        group = groups[at][:: -(-len(groups[at]) // (2 * MOST_CHANNELS))]
+        step = math.ceil(len(groups[at]) / (2 * MOST_CHANNELS))
+        group = groups[at][::step]
         heard = (statistics(coarse, spool.take(take, _FRAMES_A_TAKE)) for take in group)
         shifts = np.array([mean_shifts(coarse, one) * np.sqrt(coarse.weights)[:, None] for one in heard])
         rows.append((shifts - shifts.mean(0)).reshape(len(group), -1))
@@ -128,7 +139,7 @@ def _labelled(spool: Spool, labels: Mapping[str, str]) -> list[list[Take]]:
     channels: dict[str, list[Take]] = {channel: [] for channel in sorted(set(labels.values()))}
     for name, takes in groupby(spool.takes, lambda take: take.name):
         if name in labels:
-            # The takes after the first went through simulated channels.
+            # The first take has enough of the recording itself. Later ones may be simulated.
             channels[labels[name]].append(next(takes))
     if empty := [channel for channel, takes in channels.items() if not takes]:
         raise PycodecError(f"no recording of the channel {empty[0]!r} holds usable speech")
@@ -160,10 +171,8 @@ def add_mapping(
     else:
         groups = _labelled(spool, channels)
     models = (_channel_model(ubm, spool, takes, workers) for takes in groups)
-    ubm, chunks = (
-        ubm.with_section(Tag.FEATURE_MAPPING, mapping_section(ubm, models)),
-        chunked(spool.takes, _TAKES_A_CHUNK),
-    )
+    ubm = ubm.with_section(Tag.FEATURE_MAPPING, mapping_section(ubm, models))
+    chunks = chunked(spool.takes, _TAKES_A_CHUNK)
     results = workers.map(
         partial(_map_each, ubm), chunks, "mapping", prepare=lambda chunk: [spool.take(take) for take in chunk]
     )

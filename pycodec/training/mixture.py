@@ -17,7 +17,8 @@ from pycodec.support.workers import Workers
 from pycodec.training.spool import Spool
 
 # The passes before the last size only place Gaussians roughly, so they take a sample.
-_SAMPLED_FRAMES_A_GAUSSIAN, _FEWEST_SAMPLED_FRAMES = 300, 50_000
+_SAMPLED_FRAMES_A_GAUSSIAN = 300
+_FEWEST_SAMPLED_FRAMES = 50_000
 
 
 def _save(path: Path, job: list[int], passes: int, gmm: Gmm) -> None:
@@ -29,7 +30,8 @@ def _save(path: Path, job: list[int], passes: int, gmm: Gmm) -> None:
 def _restore(path: Path, job: list[int]) -> tuple[int, Gmm]:
     try:
         with np.load(path) as saved:
-            found, passes = saved["job"].tolist(), int(saved["passes"])
+            found = saved["job"].tolist()
+            passes = int(saved["passes"])
             gmm = Gmm(saved["weights"], saved["means"], saved["variances"])
     except Exception:
         raise PycodecError(f"{path}: is not a training checkpoint, or is damaged") from None
@@ -52,9 +54,13 @@ def fit_mixture(
         work = partial(Statistics.of, units.records(gmm), gmm.dimensions, squares=True)
         return reduce(add, workers.map(work, spans, prepare=spool.read))
 
-    gmm = overall = em.single_gaussian(units.features(spool.sample(_FEWEST_SAMPLED_FRAMES)))
-    trainer, sizes = em.Trainer(overall, expect, units, seed), em.schedule(components)
-    job, done, likelihood = [spool.checksum, spool.frames, components, seed], 0, None
+    overall = em.single_gaussian(units.features(spool.sample(_FEWEST_SAMPLED_FRAMES)))
+    trainer = em.Trainer(overall, expect, units, seed)
+    sizes = em.schedule(components)
+    job = [spool.checksum, spool.frames, components, seed]
+    done = 0
+    likelihood = None
+    gmm = overall
     if checkpoint and checkpoint.exists():
         done, gmm = _restore(checkpoint, job)
     for number in workers.shown(iter(range(done, len(sizes))), len(sizes) - done, "EM"):

@@ -25,12 +25,34 @@ class Preset:
 PRESETS = {
     "device": Preset(FrontEnd(), 256, plain=False, voiceprint_components=native.MOST_PRINT_COMPONENTS),
     "telephone2003": Preset(
-        FrontEnd(8000, 300, 3300, MEL_WARP_HZ, 20, 24, 19, 19, prosody=False, rasta=True, normalise=0),
+        FrontEnd(
+            low_hz=300,
+            high_hz=3300,
+            warp_hz=MEL_WARP_HZ,
+            window_ms=20,
+            filters=24,
+            cepstra=19,
+            deltas=19,
+            prosody=False,
+            rasta=True,
+            normalise=0,
+        ),
         2048,
         plain=True,
     ),
     "limited-data": Preset(
-        FrontEnd(8000, 100, 3800, MEL_WARP_HZ, 20, 22, 13, 0, prosody=False), 64, plain=True
+        FrontEnd(
+            low_hz=100,
+            high_hz=3800,
+            warp_hz=MEL_WARP_HZ,
+            window_ms=20,
+            filters=22,
+            cepstra=13,
+            deltas=0,
+            prosody=False,
+        ),
+        64,
+        plain=True,
     ),
 }
 
@@ -49,10 +71,8 @@ def preset_named(
     require(name in PRESETS, f"there is no preset {name!r}; choose from {', '.join(PRESETS)}")
     preset = PRESETS[name]
     # The networks fix their front end, so any change to it asks for a cepstral one.
-    is_own_frontend = (frontend, normalise, rasta, detect) == (None,) * 4 and rate in (
-        None,
-        preset.frontend.rate,
-    )
+    is_unchanged = all(setting is None for setting in (frontend, normalise, rasta, detect))
+    is_own_frontend = is_unchanged and rate in (None, preset.frontend.rate)
     frontend = frontend or preset.frontend
     if rate is not None:
         frontend = replace(frontend, rate=rate, high_hz=frontend.high_hz * rate // frontend.rate)

@@ -102,4 +102,4 @@ def train_on(utterances: Sequence[Utterance], plan: Plan, workers: Workers, comp
     calibrated = trials is not None and trials.suffice()
     if trials and calibrated:
         ubm = recalibrated(ubm, trials, keep_raw=preset.plain, margins=None if preset.plain else _MARGINS)
-    return Trained(ubm, len(speakers), len(spared) * calibrated, seconds(spool.frames), likelihood)
+    return Trained(ubm, len(speakers), len(spared) if calibrated else 0, seconds(spool.frames), likelihood)

@@ -1,5 +1,6 @@
 """A corpus's frames on disk, so that training's memory does not grow with it."""
 
+import os
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,10 +29,11 @@ class Spool:
         self._file = file
         self._stride = native.stride(dimensions)
         self.takes: list[Take] = []
-        self.frames = self.checksum = 0
+        self.frames = 0
+        self.checksum = 0
 
     def append(self, speaker: str, name: str, frames: IntegerFrames) -> None:
-        self._file.seek(0, 2)
+        self._file.seek(0, os.SEEK_END)
         self._file.write(frames.data)
         self.takes.append(Take(speaker, name, self.frames, len(frames)))
         self.frames += len(frames)

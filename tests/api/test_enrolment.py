@@ -165,3 +165,11 @@ def test_compare_enrols_the_longer_and_verifies_the_other(cli):
     assert cli("compare", GENUINE, IMPOSTOR, "--threshold", ANY_SCORE).status == 0
     silent = cli("compare", GENUINE, save("quiet.wav", np.zeros(16000, np.int16)))
     assert silent.status == 2 and "quiet.wav" in silent.err
+
+
+def test_an_update_is_taken_exactly_when_verify_accepts():
+    data = pycodec.enroll(ENROLMENT)
+    score = pycodec.verify(data, GENUINE).score
+    assert pycodec.enroll(GENUINE, update=data, threshold=score) != data
+    with pytest.raises(pycodec.OtherVoiceError):
+        pycodec.enroll(GENUINE, update=data, threshold=score + 0.001)
