@@ -14,12 +14,19 @@ static void board_print(const char *text)
 }
 #elif __STDC_HOSTED__
 #include <stdio.h>
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#endif
 #define board_print(text) fputs(text, stdout)
 #define FIRST_PART read_job()
 
 static const uint8_t *read_job(void)
 {
     static uint32_t words[1 << 20];
+#ifdef _WIN32
+    _setmode(_fileno(stdin), _O_BINARY);
+#endif
     return fread(words, 1, sizeof words, stdin) ? (const uint8_t *)words : NULL;
 }
 #else
