@@ -74,9 +74,9 @@ def test_bytes_may_be_cut_anywhere(kind):
 
 
 def test_there_is_no_running_decision_until_there_is_enough_speech():
-    verifier = pycodec.Verifier(model(), 8000)
     with pytest.raises(TooLittleSpeechError):
-        verifier.finish()
+        pycodec.Verifier(model(), 8000).finish()
+    verifier = pycodec.Verifier(model(), 8000)
     decisions = [one for one in fed(verifier, pcm(), 80) if one is not None]
     assert 1.5 <= decisions[0].speech_seconds <= 3
     assert decisions[-1] == reference()
@@ -86,8 +86,9 @@ def test_there_is_no_running_decision_until_there_is_enough_speech():
 def test_progress_rises_to_100_and_too_little_is_refused():
     enroller, samples = pycodec.Enroller(8000, seconds=10), pcm(ENROLMENT)
     progress = fed(enroller, samples[:8000], 800)
+    fed(cut_short := pycodec.Enroller(8000), samples[:8000], 800)
     with pytest.raises(TooLittleSpeechError):
-        enroller.finish()
+        cut_short.finish()
     assert progress[-1] == pytest.approx(10 * enroller.speech_seconds)
     progress += fed(enroller, samples[8000:], 800)
     assert progress == sorted(progress) and (progress[0], progress[-1]) == (0, 100)
