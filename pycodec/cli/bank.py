@@ -105,7 +105,8 @@ def _add(args: argparse.Namespace) -> int:
         # A new bank is bound to its UBM, so none is made until some speaker has proved to be of that UBM.
         ubm = shared_ubm(args.models, args.ubm).ubm
         first = list(_first_valid(given, ubm, args, failures))
-    added = total = 0
+    added = 0
+    total = 0
     if first or args.bank.exists():
         with Bank(args.bank, ubm, create=True) as bank:
             added = bank.add(chain(first, given), replace=args.force, complain=failures)

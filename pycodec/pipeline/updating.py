@@ -1,6 +1,7 @@
 """New speech for a speaker whose earlier audio is gone."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from pycodec import native
 from pycodec.codec import alignment, compact, voiceprint
 from pycodec.codec import speaker as speaker_files
 from pycodec.codec.speaker import Codec
-from pycodec.errors import OtherVoiceError, PycodecError, naming
+from pycodec.errors import OtherVoiceError, PycodecError, TooLittleSpeechError, naming
 from pycodec.format import layouts
 from pycodec.format.header import Enrolment, Header, is_float, is_normalised, is_voiceprint, payload_of
 from pycodec.model.adaptation import shifted
@@ -23,6 +24,9 @@ from pycodec.store.bank_file import is_bank
 from pycodec.store.collection import one_speaker
 from pycodec.store.ubms import UbmLike, as_ubm, bundled_ubm_of, default_ubm, ubm_of_speakers
 from pycodec.support.files import PathLike
+
+# One of several recordings has less speech than the whole, so less is asked of it.
+_FALSE_ACCEPT_OF_A_PART = 0.1
 
 
 @dataclass(frozen=True)
@@ -67,20 +71,33 @@ class Update:
     def applied(self, evidence: Evidence) -> Speaker:
         """On another UBM, the earlier speech only vouches for the new."""
         stays = evidence.ubm.id == self.ubm.id
-        if stays and is_voiceprint(self.data):
-            return self._merged_voiceprint(evidence.speaker(adding=True))
         new = evidence.speaker(adding=stays)
-        self._verify(evidence.recordings)
+        if len(evidence.recordings) > 1:
+            self._check_each(evidence)
+        if stays and is_voiceprint(self.data):
+            return self._merged_voiceprint(new)
+        if not self._passes(evidence.recordings, self.strictness):
+            raise self._refusal()
         return self._merged_means(new) if stays else new
 
-    def _refusal(self) -> OtherVoiceError:
-        return OtherVoiceError(f"the speech does not pass as {self.label}, so it was not added")
+    def _refusal(self, speech: object = "the speech") -> OtherVoiceError:
+        return OtherVoiceError(f"{speech} does not pass as {self.label}, so nothing was added")
 
-    def _verify(self, recordings: list[Recording]) -> None:
-        claim = Claim(self.data, self.ubm, self.strictness, self.label)
+    def _passes(self, recordings: list[Recording], strictness: Strictness) -> bool:
+        claim = Claim(self.data, self.ubm, strictness, self.label)
         blocks = (block for recording in recordings for block in recording.again(self.ubm))
-        if not claim.decide(claim.scorer.score_blocks(blocks)):
-            raise self._refusal()
+        return claim.decide(claim.scorer.score_blocks(blocks)).accepted
+
+    def _check_each(self, evidence: Evidence) -> None:
+        """A stranger's recording must not pass on the strength of the owner's beside it."""
+        strictness = self.strictness
+        if strictness.threshold is None:
+            strictness = Strictness(max(strictness.false_accept or 0, _FALSE_ACCEPT_OF_A_PART))
+        for recording in evidence.recordings:
+            # One that is too short for this speaker's UBM to judge counts only in the whole.
+            with suppress(TooLittleSpeechError):
+                if not self._passes([recording], strictness):
+                    raise self._refusal(recording)
 
     def _merged_voiceprint(self, new: Speaker) -> Speaker:
         """The core checks and merges, as it does on a device, with the threshold that was asked for."""

@@ -26,15 +26,19 @@ from pycodec.support.workers import Workers, chunked
 from pycodec.training.calibrating import Outcomes
 from pycodec.training.extraction import map_utterances, name_hash, opening, simulations
 
-FEWEST_SPEAKERS, MOST_SPEAKERS = 10, 100
+FEWEST_SPEAKERS = 10
+MOST_SPEAKERS = 100
 _SHARE = 0.15
-_RECORDINGS_A_SPEAKER, _LONGEST_SECONDS = 4, 180
+_RECORDINGS_A_SPEAKER = 4
+_LONGEST_SECONDS = 180
 _ENROLMENT_SHARE = 0.6
 _ENROLMENT_SECONDS = (_LONGEST_SECONDS, _LONGEST_SECONDS, 8, 4)
 _TEST_SECONDS = (1, 2, 4, 8, 30)
 # Impostors who try their luck sound somewhat alike, so each speaker meets only the nearer half of the others.
 # Raw scores cannot allow for the amount of speech, so their thresholds need a harder test.
-_NEAREST_SHARE, _PLAIN_NEAREST_SHARE, _FEWEST_NEAREST = 0.5, 0.1, 5
+_NEAREST_SHARE = 0.5
+_PLAIN_NEAREST_SHARE = 0.1
+_FEWEST_NEAREST = 5
 _COMPACT_CODECS = (
     Codec(size=512),
     Codec(size=255),
@@ -67,7 +71,8 @@ def _session(ubm: Ubm, plain: bool, signal: NDArray[Any], rate: int, turn: int) 
         return Recording(ubm, (part, rate) if ubm.frontend else part)
 
     head, tail = np.split(signal, [int(len(signal) * _ENROLMENT_SHARE)])
-    codecs, session = _PLAIN_CODECS if plain else _COMPACT_CODECS, _Session([], [])
+    codecs = _PLAIN_CODECS if plain else _COMPACT_CODECS
+    session = _Session([], [])
     lap, place = divmod(turn, len(_ENROLMENT_SECONDS))
     for compensate in (False, True) if ubm.compensates else (False,):
         evidence = Evidence(ubm, Method(compensate=compensate))
@@ -76,7 +81,8 @@ def _session(ubm: Ubm, plain: bool, signal: NDArray[Any], rate: int, turn: int) 
             session.models.append(evidence.speaker().encode(codecs[lap % len(codecs)]))
         except TooLittleSpeechError:
             break
-    lengths, start = cycle(np.roll(_TEST_SECONDS, turn) * rate), 0
+    lengths = cycle(np.roll(_TEST_SECONDS, turn) * rate)
+    start = 0
     while start < len(tail) and len(session.tests) < len(_TEST_SECONDS):
         part = tail[start : start + next(lengths)]
         start += len(part)
@@ -132,7 +138,8 @@ def outcomes(
     chosen = [one for utterances in speakers.values() for one in spread(utterances, _RECORDINGS_A_SPEAKER)]
     work = partial(_sessions, ubm, plain, copies, seed)
     found = map_utterances(work, chosen, workers, complain, "held-out speakers")
-    sessions, kinds = [], []
+    sessions = []
+    kinds = []
     for utterance, several in found:
         sessions += [(numbers[utterance.speaker], one) for one in several]
         kinds += [utterance.corpus] + ["simulated from " + utterance.corpus] * (len(several) - 1)
@@ -140,7 +147,8 @@ def outcomes(
     tests = [test for _, one in sessions for test in one.tests]
     if not models or not tests:
         return None
-    owners, order = np.array([speaker for speaker, _ in sessions]), np.arange(len(sessions))
+    owners = np.array([speaker for speaker, _ in sessions])
+    order = np.arange(len(sessions))
     of_model = np.repeat(order, [len(one.models) for _, one in sessions])
     of_test = np.repeat(order, [len(one.tests) for _, one in sessions])
     compared = workers.map(partial(_compared, ubm, models), chunked(tests, 128), "calibrating")
@@ -169,5 +177,6 @@ def outcomes(
     )
     # An impostor who speaks into the same kind of microphone scores higher than one who does not.
     kind = np.unique(kinds, return_inverse=True)[1]
-    tested, enrolled = kind[of_test[rows]], kind[of_model[columns]]
+    tested = kind[of_test[rows]]
+    enrolled = kind[of_model[columns]]
     return replace(trials, conditions=np.where(tested == enrolled, tested, -1))

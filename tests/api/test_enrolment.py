@@ -173,3 +173,10 @@ def test_an_update_is_taken_exactly_when_verify_accepts():
     assert pycodec.enroll(GENUINE, update=data, threshold=score) != data
     with pytest.raises(pycodec.OtherVoiceError):
         pycodec.enroll(GENUINE, update=data, threshold=score + 0.001)
+
+
+@pytest.mark.parametrize("ubm", [None, VERSION1])
+def test_a_stranger_cannot_hide_in_an_update(ubm):
+    data = pycodec.enroll(ENROLMENT, ubm)
+    with pytest.raises(pycodec.OtherVoiceError, match=f"{IMPOSTOR.name} does not pass"):
+        pycodec.enroll([ENROLMENT, IMPOSTOR], update=data, same_speaker=True)

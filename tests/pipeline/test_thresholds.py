@@ -12,6 +12,7 @@ from pycodec.device.image import Image
 from pycodec.device.on_card import card_ubm
 from pycodec.format.sections import Tag
 from pycodec.model.calibration import STANDARD_THRESHOLDS, Calibration
+from pycodec.training.calibrating import Kind, with_calibration
 from tests.audio.recordings import ENROLMENT, GENUINE, IMPOSTOR, model
 
 
@@ -136,3 +137,17 @@ def test_a_speaker_of_a_recalibrated_ubm_does_not_fall_back_on_the_bundled_one(c
     assert (
         pycodec.verify(data, GENUINE, mine).score == pycodec.verify(pycodec.enroll(ENROLMENT), GENUINE).score
     )
+
+
+def test_a_ubm_of_too_few_speakers_waits_for_a_calibration():
+    ubm = pycodec.train([ENROLMENT, IMPOSTOR], components=8, jobs=1)
+    assert ubm.makes_voiceprints
+    for compensate in True, False:
+        data = pycodec.enroll(ENROLMENT, ubm, compensate=compensate)
+        with pytest.raises(pycodec.UncalibratedError):
+            pycodec.verify(data, GENUINE, ubm)
+        assert pycodec.verify(data, GENUINE, ubm, threshold=-100)
+    # Trials of features say nothing of the voice network, so it must not keep its unfitted scores.
+    fitted = replace(Calibration.unfitted(), thresholds=STANDARD_THRESHOLDS).stricter(100)
+    ubm = with_calibration(ubm, Kind.SHIFTS, fitted)
+    assert pycodec.verify(pycodec.enroll(ENROLMENT, ubm), ENROLMENT, ubm).score < -90
