@@ -5,7 +5,7 @@ EXTRAS ?= test
 C_FILES := $(shell find csrc tests bench -name '*.[ch]')
 HOST_FLAGS := -Icsrc/include -Icsrc/core -Icsrc/arm -DGMMC_MAX_DIMENSIONS=128 -DGMMC_MAX_WINDOW=512 -DGMMC_FAST_CRC
 
-.PHONY: demo device-demo test lint bench
+.PHONY: demo device-demo lock-demo test lint bench
 
 demo: $(VENV)/built
 	$(BIN)/pycodec demo
@@ -13,6 +13,10 @@ demo: $(VENV)/built
 device-demo: $(VENV)/built
 	$(MAKE) -C csrc/firmware
 	$(BIN)/python csrc/firmware/demo.py build/firmware.elf
+
+lock-demo: $(VENV)/built
+	$(MAKE) -C csrc/firmware/lock
+	$(BIN)/python csrc/firmware/lock/demo.py build/lock.elf
 
 test: $(VENV)/with-$(EXTRAS)
 	$(BIN)/pytest $(PYTEST_FLAGS)

@@ -20,6 +20,7 @@ builder.cdef("".join(f"#define {name} {value}\n" for name, value in MACROS.items
 for name in SIZES:
     # The header defines the full build's first.
     builder.cdef(re.findall(rf"#define {name} \d+", Path("csrc", HEADERS[0]).read_text())[0])
+builder.cdef("typedef int16_t GMMC_KEPT_SHIFT;")
 for header in HEADERS:
     builder.cdef(SHARED.findall(Path("csrc", header).read_text())[0])
 builder.cdef("long GMMC_WORKSPACE_BYTES(long components, long dimensions, long file_bytes);")

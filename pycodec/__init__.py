@@ -22,6 +22,7 @@ __all__ = [
     "Identification",
     "Identifier",
     "LimitError",
+    "Listener",
     "OtherVoiceError",
     "PycodecError",
     "RawAudio",
@@ -30,6 +31,7 @@ __all__ = [
     "TooLittleSpeechError",
     "Ubm",
     "UncalibratedError",
+    "Utterance",
     "Verifier",
     "WrongUbmError",
     "adapt",
@@ -58,6 +60,7 @@ _HOMES = {
     "Identifier": "pipeline.identification",
     "LimitError": "errors",
     "OtherVoiceError": "errors",
+    "Listener": "pipeline.listening",
     "PycodecError": "errors",
     "RawAudio": "corpus.sources",
     "Scorer": "pipeline.scorer",
@@ -65,6 +68,7 @@ _HOMES = {
     "TooLittleSpeechError": "errors",
     "Ubm": "api.ubm",
     "UncalibratedError": "errors",
+    "Utterance": "pipeline.listening",
     "Verifier": "pipeline.verification",
     "WrongUbmError": "errors",
     "adapt": "model.adaptation",
@@ -101,6 +105,7 @@ if TYPE_CHECKING:
     from pycodec.pipeline.comparison import compare
     from pycodec.pipeline.enrolment import Enrolled
     from pycodec.pipeline.identification import Candidate, Identification, Identifier, identify
+    from pycodec.pipeline.listening import Listener, Utterance
     from pycodec.pipeline.scorer import Scorer, Scores
     from pycodec.pipeline.verification import Decision, Verifier, verify
     from pycodec.store.bank import Bank

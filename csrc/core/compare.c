@@ -29,10 +29,9 @@ static void products_with(const gmmc_speaker *speaker, const gmmc_voiceprint *pr
 void gmmc_print_likeness(const gmmc_ubm *ubm, const gmmc_voiceprint *print, int32_t spread_q10,
                          const gmmc_lengths *lengths, const int32_t *products, gmmc_likeness *likeness)
 {
-    for (int part = 0; part < 2; part++) {
-        int64_t along_q8 = (int64_t)products[part] * lengths->inverse_q30[part] >> 22;
-        likeness->cosines_q16[part] = (int32_t)(along_q8 * print->lengths.inverse_q30[part] >> 22);
-    }
+    for (int part = 0; part < 2; part++)
+        likeness->cosines_q16[part] =
+            gmmc_cosine_q16(products[part], lengths->inverse_q30[part], print->lengths.inverse_q30[part]);
     likeness->has_vector = lengths->inverse_q30[1] && print->lengths.inverse_q30[1];
     /* Moving a Gaussian by u changes the log ratio at z by 2 u.z - u.u bits. */
     int64_t bits_q32 = ((int64_t)products[0] * 2048 - (int64_t)lengths->energy * spread_q10) * spread_q10;
@@ -52,14 +51,21 @@ int32_t gmmc_print_score_q16(const gmmc_ubm *ubm, const gmmc_likeness *likeness,
     return gmmc_score_q16(score_q32);
 }
 
+GMMC_COLD void gmmc_print_compare(const gmmc_speaker *speaker, const gmmc_voiceprint *print,
+                                  gmmc_likeness *likeness)
+{
+    int32_t products[2];
+    gmmc_lengths lengths;
+    products_with(speaker, print, products, &lengths);
+    gmmc_print_likeness(speaker->ubm, print, print_spread_q10(speaker->bytes), &lengths, products, likeness);
+}
+
 GMMC_COLD void gmmc_print_decide(const gmmc_speaker *speaker, const gmmc_voiceprint *print, uint32_t one_in,
                                  gmmc_decision *decision)
 {
-    int32_t products[2], terms_q16[CALIBRATION_TERMS];
-    gmmc_lengths lengths;
+    int32_t terms_q16[CALIBRATION_TERMS];
     gmmc_likeness likeness;
-    products_with(speaker, print, products, &lengths);
-    gmmc_print_likeness(speaker->ubm, print, print_spread_q10(speaker->bytes), &lengths, products, &likeness);
+    gmmc_print_compare(speaker, print, &likeness);
     gmmc_quality_terms(speaker->bytes, speaker->size, print->frames, terms_q16);
     decision->frames = print->frames;
     decision->llr_q16 = likeness.llr_q16;

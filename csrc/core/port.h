@@ -33,7 +33,12 @@
 
 #if !defined(GMMC_LOAD_BYTE) && defined(__AVR__)
 #include <avr/pgmspace.h>
+#ifdef GMMC_FILES_IN_RAM_TOO
+/* A card reads its models from flash and an attempt from RAM. The models must then lie above RAMEND. */
+#define GMMC_LOAD_BYTE(address) ((uintptr_t)(address) <= RAMEND ? *(address) : pgm_read_byte(address))
+#else
 #define GMMC_LOAD_BYTE(address) pgm_read_byte(address)
+#endif
 #endif
 
 #ifndef GMMC_LOAD_BYTE

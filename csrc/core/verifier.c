@@ -33,27 +33,23 @@ static void start_hearing(gmmc_verifier *verifier, const gmmc_ubm *ubm, uint16_t
     verifier->heard.cepstral.variety = (gmmc_variety){{0}, 0};
 }
 
-GMMC_COLD gmmc_status gmmc_verifier_start(gmmc_verifier *verifier, const gmmc_ubm *ubm,
+GMMC_COLD gmmc_status gmmc_verifier_adopt(gmmc_verifier *verifier, const gmmc_ubm *ubm,
                                           const gmmc_speaker *speakers, gmmc_tally *tallies, uint16_t count)
 {
-    /* A verifier that fails to start has no speakers, so that it keeps nothing of an earlier attempt. */
+    /* A verifier that fails here has no speakers, so that it keeps nothing of an earlier attempt. */
     verifier->count = 0;
     if (!count)
         return GMMC_INVALID;
     if (!all_current(speakers, count))
         return GMMC_STALE;
-    uint16_t prints = 0;
     for (uint16_t at = 0; at < count; at++) {
         if (speakers[at].ubm->id != ubm->id || speakers[at].ubm->version != ubm->version)
             return GMMC_WRONG_UBM;
-        prints = (uint16_t)(prints + speakers[at].is_print);
-        tallies[at].total = 0;
-        tallies[at].frames = 0;
+        if (tallies)
+            tallies[at] = (gmmc_tally){0, 0};
+        else if (!speakers[at].is_print)
+            return GMMC_UNSUPPORTED;
     }
-    gmmc_status status = gmmc_frontend_start(&verifier->frontend, ubm);
-    if (status != GMMC_OK)
-        return status;
-    start_hearing(verifier, ubm, prints, count);
     verifier->speakers = speakers;
     verifier->tallies = tallies;
     verifier->count = count;
@@ -62,13 +58,37 @@ GMMC_COLD gmmc_status gmmc_verifier_start(gmmc_verifier *verifier, const gmmc_ub
     return GMMC_OK;
 }
 
+GMMC_COLD gmmc_status gmmc_verifier_start(gmmc_verifier *verifier, const gmmc_ubm *ubm,
+                                          const gmmc_speaker *speakers, gmmc_tally *tallies, uint16_t count)
+{
+    gmmc_status status = gmmc_verifier_adopt(verifier, ubm, speakers, tallies, count);
+    if (status == GMMC_OK)
+        status = gmmc_frontend_start(&verifier->frontend, ubm);
+    if (status != GMMC_OK) {
+        verifier->count = 0;
+        return status;
+    }
+    uint16_t prints = 0;
+    for (uint16_t at = 0; at < count; at++)
+        prints = (uint16_t)(prints + speakers[at].is_print);
+    start_hearing(verifier, ubm, prints, count);
+    verifier->feed = gmmc_verifier_hear;
+    return GMMC_OK;
+}
+
 void gmmc_verifier_feed(gmmc_verifier *verifier, const int16_t *pcm, size_t count)
+{
+    if (verifier->count)
+        verifier->feed(verifier, pcm, count);
+}
+
+void gmmc_verifier_hear(gmmc_verifier *verifier, const int16_t *pcm, size_t count)
 {
     union {
         int16_t values[GMMC_MAX_DIMENSIONS];
         int32_t alignment;
     } frame;
-    while (verifier->count && gmmc_frontend_next(&verifier->frontend, &pcm, &count, frame.values)) {
+    while (gmmc_frontend_next(&verifier->frontend, &pcm, &count, frame.values)) {
         gmmc_selection selection;
         gmmc_select(verifier->ubm, frame.values, &selection);
         gmmc_shift *recent = NULL;

@@ -2,11 +2,11 @@
 #ifndef GMMC_VOICE_H
 #define GMMC_VOICE_H
 
+#include "internal.h"
 #include "network.h"
 
 #define VOICE_DILATIONS 0x1321
 #define FEATURE_BITS 13
-#define FULL_POOL_Q8 ((uint32_t)1 << 30) /* a day of speech */
 
 /* 1 / (1 + 2^-odds), from 1 to 256. */
 uint32_t gmmc_attention_q8(int32_t odds_q7);

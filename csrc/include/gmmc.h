@@ -6,7 +6,7 @@
  *
  *     gmmc_ubm_open(&ubm, ubm_bytes, ubm_size);
  *     gmmc_speaker_open(&speaker, &ubm, speaker_bytes, speaker_size, NULL, workspace, sizeof workspace);
- *     gmmc_verifier_start(&verifier, &ubm, &speaker, &tally, 1);
+ *     gmmc_verifier_start_at(&verifier, &ubm, 16000, &speaker, &tally, 1);
  *     gmmc_verifier_feed(&verifier, pcm, count);            // as often as samples arrive
  *     gmmc_verifier_decide(&verifier, 100, &decision);      // at 1 false accept in 100
  *
@@ -41,9 +41,11 @@ extern "C" {
 #if GMMC_SMALL == 0
 #define GMMC_POOLED 192
 #define GMMC_VOICE_HISTORY 1344
+#define GMMC_KEPT_SHIFT int16_t
 #elif GMMC_SMALL == 1
 #define GMMC_POOLED 1
 #define GMMC_VOICE_HISTORY 1
+#define GMMC_KEPT_SHIFT int8_t
 #else
 #error "GMMC_SMALL must be 0 or 1"
 #endif
@@ -68,6 +70,9 @@ extern "C" {
 #define gmmc_frontend_start GMMC_SIZED(gmmc_frontend_start)
 #define gmmc_frontend_next GMMC_SIZED(gmmc_frontend_next)
 #define gmmc_verifier_start GMMC_SIZED(gmmc_verifier_start)
+#define gmmc_verifier_start_at GMMC_SIZED(gmmc_verifier_start_at)
+#define gmmc_listener_start GMMC_SIZED(gmmc_listener_start)
+#define gmmc_enroller_start GMMC_SIZED(gmmc_enroller_start)
 #define gmmc_verifier_feed GMMC_SIZED(gmmc_verifier_feed)
 
 /* Bytes of workspace that are enough to open a compact speaker file of `file_bytes`. */
@@ -93,6 +98,8 @@ extern "C" {
 #define GMMC_PRINT_COLUMNS 32
 #define GMMC_PRINT_VALUES 2048
 #define GMMC_VECTOR 96
+#define GMMC_HOP 80 /* samples in 10 ms, at 8 kHz */
+#define GMMC_DECIMATOR_SUMS 6
 
 typedef enum {
     GMMC_OK = 0,
@@ -334,7 +341,13 @@ typedef struct {
     int16_t shifts_q11[GMMC_PRINT_ROWS][GMMC_PRINT_COLUMNS];
 } gmmc_statistics;
 
+/* Private: the filters that bring a microphone's rate down to the UBM's. */
 typedef struct {
+    int32_t sums_q14[GMMC_DECIMATOR_SUMS], chains_q2[2][4];
+    uint8_t factor, phase, turn;
+} gmmc_decimator;
+
+typedef struct gmmc_verifier {
     gmmc_frontend frontend;
     /* The rest is private. */
     union {
@@ -349,9 +362,16 @@ typedef struct {
     gmmc_tally *tallies;
     uint32_t stamp; /* of the speakers that it was started with */
     uint16_t count;
+    void (*feed)(struct gmmc_verifier *verifier, const int16_t *pcm, size_t count);
+    gmmc_decimator decimator;
 } gmmc_verifier;
 
-/* `speakers` and `tallies` are arrays of `count`, at least 1. */
+/* `speakers` and `tallies` are arrays of `count`, at least 1. Voiceprints alone need no tallies, so it may
+ * then be NULL. The samples will be at `rate`: the UBM's own, or for an 8 kHz UBM also 16000, 32000 or 48000.
+ * Any other gives GMMC_UNSUPPORTED. */
+gmmc_status gmmc_verifier_start_at(gmmc_verifier *verifier, const gmmc_ubm *ubm, uint32_t rate,
+                                   const gmmc_speaker *speakers, gmmc_tally *tallies, uint16_t count);
+/* The same, for samples at gmmc_sample_rate(ubm). It links no filters. */
 gmmc_status gmmc_verifier_start(gmmc_verifier *verifier, const gmmc_ubm *ubm, const gmmc_speaker *speakers,
                                 gmmc_tally *tallies, uint16_t count);
 void gmmc_verifier_feed(gmmc_verifier *verifier, const int16_t *pcm, size_t count);
@@ -361,6 +381,122 @@ int gmmc_heard_enough(const gmmc_frontend *frontend);
 /* The result for the best speaker: at the end of the audio, or at any time after gmmc_heard_enough. The
  * threshold rises with the number of speakers, so that `one_in` holds for all of them together. */
 gmmc_status gmmc_verifier_decide(const gmmc_verifier *verifier, uint32_t one_in, gmmc_decision *decision);
+
+/* Listener: endless audio to one decision for each utterance. It needs voiceprints. */
+
+typedef struct {
+    uint32_t start, end; /* in hundredths of a second since the listener started, modulo 2^32 */
+    gmmc_status status;  /* GMMC_OK, GMMC_PAUSED, or GMMC_STALE once the speakers have changed */
+    gmmc_decision decision;
+} gmmc_utterance;
+
+typedef struct {
+    uint32_t now;      /* hundredths of a second heard */
+    uint16_t failures; /* rejections since the last accept */
+    uint8_t awake;     /* 0 while it only watches the level */
+    /* The rest is private. */
+    uint8_t filled, calm, kept, place, held_frames, word_named;
+    uint16_t most_failures, word_speaker;
+    uint32_t one_in, first_speech, last_speech, word_end, pause_hops, pause_left;
+    int32_t floor_q8;
+    int16_t hop[GMMC_HOP];
+    gmmc_verifier verifier;
+} gmmc_listener;
+
+/* `rate`, `speakers` and `one_in` are as for a verifier. `one_in` holds for each utterance. */
+gmmc_status gmmc_listener_start(gmmc_listener *listener, const gmmc_ubm *ubm, uint32_t rate,
+                                const gmmc_speaker *speakers, uint16_t count, uint32_t one_in);
+/* Changes the speakers, and keeps the clock, the limit and the utterance so far. After a failure the listener
+ * hears nothing until another call succeeds. If the UBM has changed too, start the listener again instead. */
+gmmc_status gmmc_listener_replace(gmmc_listener *listener, const gmmc_speaker *speakers, uint16_t count);
+/* From `most_failures` rejections in a row, each one pauses the decisions. To keep the limit over a restart,
+ * store `listener->failures` and pass it as `failures_so_far`. */
+void gmmc_listener_limit(gmmc_listener *listener, uint16_t most_failures, uint16_t pause_seconds,
+                         uint16_t failures_so_far);
+/* Consumes samples, advancing *pcm and *count, until an utterance has ended (returns 1) or none are left
+ * (returns 0). */
+int gmmc_listener_next(gmmc_listener *listener, const int16_t **pcm, size_t *count,
+                       gmmc_utterance *utterance);
+/* For the end of the audio, or a break in it. Returns 1 if that ended an utterance. */
+int gmmc_listener_flush(gmmc_listener *listener, gmmc_utterance *utterance);
+
+/* Enroller: takes of speech to a speaker file. It needs a version 2 UBM. */
+
+#define GMMC_ENROLMENT_FRAMES 100 /* the least speech in all: three takes of one word */
+#define GMMC_UPDATE_ONE_IN 1000   /* a false accept into a speaker's file lasts, so updates are strict */
+
+/* Private: of a voiceprint's shifts, then of its vector. */
+typedef struct {
+    uint32_t energy;        /* of the shifts */
+    int32_t inverse_q30[2]; /* 0 for a part that is empty */
+} gmmc_lengths;
+
+/* Private: a voiceprint before compression. */
+typedef struct {
+    int8_t shifts_q6[GMMC_PRINT_VALUES];
+    int8_t vector[GMMC_VECTOR];
+    uint8_t has_vector;
+    uint32_t frames;
+    gmmc_lengths lengths;
+} gmmc_voiceprint;
+
+/* Private: the statistics as they were after the last good take. */
+typedef struct {
+    uint32_t frames, counts_q8[GMMC_PRINT_ROWS];
+    GMMC_KEPT_SHIFT shifts[GMMC_PRINT_ROWS][GMMC_PRINT_COLUMNS];
+    gmmc_pool pool;
+} gmmc_takes;
+
+typedef struct {
+    uint32_t takes; /* that were kept */
+    /* The rest is private. */
+    const gmmc_ubm *ubm;
+    uint32_t clipped;
+    int16_t lowest, highest;
+    uint8_t was_at_rail;
+    gmmc_decimator decimator;
+    union {
+        gmmc_frontend frontend;
+        gmmc_voiceprint print;
+    } work;
+    gmmc_statistics statistics;
+    gmmc_takes kept;
+} gmmc_enroller;
+
+/* `rate` is as for a verifier. The first take starts at once. */
+gmmc_status gmmc_enroller_start(gmmc_enroller *enroller, const gmmc_ubm *ubm, uint32_t rate);
+void gmmc_enroller_feed(gmmc_enroller *enroller, const int16_t *pcm, size_t count);
+/* The speech so far, in per cent of `seconds`, up to 100. */
+uint32_t gmmc_enroller_progress(const gmmc_enroller *enroller, uint16_t seconds);
+/* Keeps the take, and starts the next. Or drops it, and says why: GMMC_TOO_QUIET, GMMC_CLIPPED,
+ * GMMC_TOO_LITTLE_SPEECH, GMMC_NOT_SPEECH, or GMMC_OTHER_VOICE if it is unlike the earlier takes. */
+gmmc_status gmmc_enroller_end_take(gmmc_enroller *enroller);
+/* Writes the best speaker file of at most `room` bytes, which is at least 128. If a take with speech in it is
+ * still open, that is ended first, and its failure is returned. More takes may follow, whatever the status.
+ */
+gmmc_status gmmc_enroller_finish(gmmc_enroller *enroller, uint8_t *file, size_t room, size_t *size);
+/* The same, but the file is `speaker` with the takes added. They must first pass as that speaker, or the
+ * status is GMMC_OTHER_VOICE. */
+gmmc_status gmmc_enroller_update(gmmc_enroller *enroller, const gmmc_speaker *speaker, uint8_t *file,
+                                 size_t room, size_t *size);
+
+/* Card: matching in one exchange, as formats/CARD.md defines it. It links without the front end. */
+
+typedef struct {
+    const gmmc_speaker *holder; /* an open voiceprint */
+    uint32_t one_in;
+    uint8_t most_tries; /* 1 to 15 */
+    /* The tries that are left, in memory that keeps them without power. `store_tries` returns 0 once the
+     * value is safe. After a power cut it must read as the old value, the new one, or more than `most_tries`.
+     */
+    uint8_t (*load_tries)(void *context);
+    int (*store_tries)(void *context, uint8_t tries);
+    void *context;
+    uint8_t matched; /* whether the last attempt was the holder's. Start it at zero after every reset. */
+} gmmc_card;
+
+/* Takes a command APDU, and returns the status word, which is the whole answer. */
+uint16_t gmmc_card_command(gmmc_card *card, const uint8_t *command, size_t size);
 
 /* Images: a UBM and named speakers in memory-mapped flash, as `pycodec image` lays them out */
 

@@ -24,6 +24,7 @@ VERBS = {
     "verify": "accept or reject a recording as a speaker's",
     "compare": "say whether two recordings are of one person",
     "identify": "find who speaks among a bank's speakers",
+    "listen": "name the speaker of each utterance in a file or a live stream",
     "encode": "compress a model",
     "decode": "expand a speaker file",
     "convert": "convert a UBM to or from another toolkit's format",
@@ -36,7 +37,7 @@ VERBS = {
     "image": "lay a UBM and speakers out for flash memory",
     "flash": "write an image to a device",
     "sign": "sign a speaker, a removal or an image, as an update for a device",
-    "card": "store a speaker on a smart card, or read one back",
+    "card": "store a speaker on a smart card, read one back, or have the card verify a voice",
     "sdk": "write the C library and its build files to a folder",
 }
 EXIT_ERROR = 2

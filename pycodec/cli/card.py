@@ -1,22 +1,28 @@
-"""Store a speaker in an ISO 7816-4 file on a smart card, read it back, or erase it.
+"""Store a speaker in an ISO 7816-4 file on a smart card, read it back, erase it, or verify a voice.
 
 The file needs the card's PIN to be read, unless it is written with --public.
 Needs the 'card' extra. Every write is verified by reading back. Without --reader, the readers are listed.
 
+`verify` is for a card that matches voices itself. The exit status is 0 to accept, 1 to reject, 2 on an error.
+
 example:
   pycodec card write alice.spk --reader ACR122 --pin
   pycodec card read -o alice.spk --reader ACR122 --pin
+  pycodec card verify attempt.wav --reader ACR122
 """
 
 import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 
+from pycodec.cli.options import add_channel, add_ubm, audio_of, load_ubm
 from pycodec.cli.output import add_json, add_output, report
 from pycodec.cli.secret import ask_secret
 from pycodec.device import pcsc
 from pycodec.device.card import DEFAULT_FILE_ID, Card, Pin, check_storable
+from pycodec.device.matching import attempt_message, match_on_card
 from pycodec.errors import naming
 from pycodec.support.files import check_output, read_model_file, write_atomically
 
@@ -38,25 +44,29 @@ def configure(parser: argparse.ArgumentParser) -> None:
     write.set_defaults(action=_write)
     read.set_defaults(action=_read)
     erase.set_defaults(action=_erase)
-    for action in write, read, erase:
+    verify = actions.add_parser("verify", help="ask the card whether a recording is its holder's")
+    verify.add_argument("audio", type=Path, metavar="AUDIO", help="an audio file")
+    add_ubm(verify)
+    add_channel(verify)
+    for action in write, read, erase, verify:
         _add_card_options(action)
         add_json(action)
+    for action in write, read, erase:
+        _add_file_options(action)
 
 
 def _add_card_options(action: argparse.ArgumentParser) -> None:
     action.add_argument("--reader", metavar="NAME", help="the reader's name, or a part that no other has")
+    action.add_argument("--aid", type=hexadecimal, metavar="HEX", help="the card's application to select")
+
+
+def _add_file_options(action: argparse.ArgumentParser) -> None:
     action.add_argument(
         "--file-id",
         type=hexadecimal,
         default=f"{DEFAULT_FILE_ID:04X}",
         metavar="HEX",
         help="the file on the card (default %(default)s)",
-    )
-    action.add_argument(
-        "--aid",
-        type=hexadecimal,
-        metavar="HEX",
-        help="the application that holds it (default: the master file)",
     )
     action.add_argument("--pin", action="store_true", help="ask for a PIN, or read it from standard input")
     action.add_argument(
@@ -101,7 +111,19 @@ def _erase(args: argparse.Namespace, file_id: str) -> tuple[dict[str, object], s
     return {"deleted": deleted, "verified": True}, f"File {file_id} is overwritten with zeros, and {fate}."
 
 
+def _verify(args: argparse.Namespace) -> int:
+    # The recording is heard first, so that one without speech costs no try.
+    attempt = attempt_message(load_ubm(args), audio_of(args, args.audio), args.channel)
+    with pcsc.connected(args.reader) as link:
+        answer = match_on_card(link, attempt, args.aid)
+    text = "accept" if answer.accepted else f"reject; tries left: {answer.tries_left}"
+    report(args, asdict(answer), text)
+    return 0 if answer.accepted else 1
+
+
 def run(args: argparse.Namespace) -> int:
+    if "audio" in args:
+        return _verify(args)
     file_id = args.file_id.hex().upper()
     facts, text = args.action(args, file_id)
     report(args, {"file_id": file_id} | facts, text)

@@ -63,6 +63,12 @@ def _access_rule(pin: Pin) -> bytes:
     return field(0xAB, read_update_write_delete + authentication)
 
 
+def select_application(link: Link, aid: bytes) -> None:
+    if not 1 <= len(aid) <= 16:
+        raise PycodecError("an application id has 1 to 16 bytes")
+    apdu.send(link, Command.SELECT, _BY_NAME, aid)
+
+
 class Card:
     """One file, in the master file or in the application that `aid` names."""
 
@@ -71,8 +77,6 @@ class Card:
     ) -> None:
         if file_id in _RESERVED_IDS or not 0 <= file_id <= 0xFFFF:
             raise PycodecError(f"the file id {file_id:04X} is reserved, or longer than two bytes")
-        if aid is not None and not 1 <= len(aid) <= 16:
-            raise PycodecError("an application id has 1 to 16 bytes")
         self._link = link
         self._id = file_id.to_bytes(2, "big")
         self._aid = aid
@@ -82,8 +86,8 @@ class Card:
         self._unlock()
 
     def _select_folder(self) -> None:
-        if self._aid:
-            apdu.send(self._link, Command.SELECT, _BY_NAME, self._aid)
+        if self._aid is not None:
+            select_application(self._link, self._aid)
         else:
             apdu.send(self._link, Command.SELECT, _BY_ID, _MASTER_FILE)
 

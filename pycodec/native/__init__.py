@@ -17,6 +17,7 @@ from pycodec.native.dispatch import kernel_name, kernels
 from pycodec.native.gaussians import accumulate, best_records, build_records, quantise
 from pycodec.native.image import CoreImage, state_bytes, workspace_bytes
 from pycodec.native.levels import level_tables, pack_indices, unpack_indices
+from pycodec.native.listener import DEVICE_RATES, MOST_LISTENED_FOR, CoreListener, CoreUtterance
 from pycodec.native.roster import Roster
 from pycodec.native.speaker import CompactEncoder, check_speaker_file, quality_terms
 from pycodec.native.stream import CoreStream
@@ -32,9 +33,11 @@ from pycodec.native.voiceprint import (
 )
 
 __all__ = [
+    "DEVICE_RATES",
     "FRAME_MAX",
     "LOWEST_SCORE",
     "MIN_FRAMES",
+    "MOST_LISTENED_FOR",
     "MOST_PRINT_COMPONENTS",
     "PITCHES",
     "PRINT_COLUMNS",
@@ -44,8 +47,10 @@ __all__ = [
     "WORD_FRAMES",
     "CompactEncoder",
     "CoreImage",
+    "CoreListener",
     "CoreStream",
     "CoreUbm",
+    "CoreUtterance",
     "Gallery",
     "IntegerFrames",
     "Pool",

@@ -30,8 +30,7 @@ VECTOR: int = lib.GMMC_VECTOR
 # The core divides by a pool's weight, which must stay under 2^31. This is a day of speech.
 _FULL_POOL = 1 << 30
 _MOST_RELEVANCE = 1 << 16
-# A false accept into a speaker's file lasts, so an update is ten times as strict as a decision.
-UPDATE_ONE_IN = 1000
+UPDATE_ONE_IN: int = lib.GMMC_UPDATE_ONE_IN
 
 
 class Voiceprint:

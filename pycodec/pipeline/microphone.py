@@ -4,17 +4,16 @@ from collections.abc import Callable
 from typing import Generic, Protocol, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from pycodec.audio.decoding import BLOCK_SAMPLES, Samples
 from pycodec.audio.level import Level
-from pycodec.audio.samples import Converter, Pcm, as_float, as_numbers, check_rate
+from pycodec.audio.live import Chunk as Chunk
+from pycodec.audio.live import Chunks
+from pycodec.audio.samples import Converter, Pcm, check_rate
 from pycodec.errors import AudioError
 from pycodec.format.sections import Tag
 from pycodec.model.ubm import Ubm
 from pycodec.pipeline.speech_stream import Block, SpeechStream, require_frontend
-
-Chunk = ArrayLike | bytes | bytearray | memoryview
 
 
 class Listener(Protocol):
@@ -42,7 +41,7 @@ class Microphone(Generic[Heard]):
         self._rate = check_rate(rate, self._settings.high_hz)
         self._level = Level()
         self._opening = bytearray()
-        self._odd_byte = b""
+        self._chunks = Chunks()
         self._start()
 
     def _start(self) -> None:
@@ -50,18 +49,8 @@ class Microphone(Generic[Heard]):
         self.heard = self._new_listener()
         self.converter = Converter(self._rate, self._settings.rate, self._level)
 
-    def _samples(self, chunk: Chunk) -> Samples:
-        if isinstance(chunk, bytes | bytearray) or (isinstance(chunk, memoryview) and chunk.format == "B"):
-            data = self._odd_byte + chunk
-            self._odd_byte = data[len(data) // 2 * 2 :]
-            chunk = np.frombuffer(data, "<i2", len(data) // 2)
-        samples = as_numbers(chunk)
-        if samples.shape[1:] not in ((), (1,)):
-            raise AudioError(f"a chunk must be mono, not of shape {samples.shape}")
-        return as_float(samples.ravel())
-
     def feed(self, chunk: Chunk) -> None:
-        samples = self._samples(chunk)
+        samples = self._chunks.samples(chunk)
         for start in range(0, len(samples), BLOCK_SAMPLES):
             due = self._due(samples[start : start + BLOCK_SAMPLES])
             self._hear(self.converter.convert(due))

@@ -1,6 +1,8 @@
 """Exact counts and sizes on emulated devices, for the tests and for bench/device_counts.py."""
 
 import math
+import re
+import struct
 
 import numpy as np
 
@@ -13,12 +15,30 @@ from tests.csrc.speech import ENROLMENT, TEST, pcm_of
 from tests.csrc.targets import CSRC, installed, job
 
 KB = 1024
+
+
+def _budgets(speech, idle, flash, ram):
+    memory = dict.fromkeys(("flash", "listen flash"), flash * KB)
+    memory |= dict.fromkeys(("ram", "enrol ram", "listen ram"), ram * KB)
+    return {"speech": speech, "idle 8000": idle} | memory
+
+
 BUDGETS = {
-    ("cortex-m4", "full"): {"speech": 80_000, "flash": 224 * KB, "ram": 24 * KB},
-    ("cortex-m0", "full"): {"speech": 300_000, "flash": 224 * KB, "ram": 24 * KB},
-    ("cortex-m4", "small"): {"speech": 25_000, "flash": 96 * KB, "ram": 12 * KB},
-    ("cortex-m0", "small"): {"speech": 90_000, "flash": 96 * KB, "ram": 12 * KB},
+    ("cortex-m4", "full"): _budgets(speech=80_000, idle=1_500, flash=224, ram=24),
+    ("cortex-m0", "full"): _budgets(speech=300_000, idle=4_000, flash=224, ram=24),
+    ("cortex-m4", "small"): _budgets(speech=25_000, idle=1_500, flash=96, ram=12),
+    ("cortex-m0", "small"): _budgets(speech=90_000, idle=4_000, flash=96, ram=12),
 }
+# Flash is counted for two applications. Both open speakers of either codec from an image, at any rate.
+_OPENS = "image_open", "image_next", "image_find", "entry_open"
+ENROLS_AND_VERIFIES = (
+    *_OPENS,
+    *("enroller_start", "enroller_feed", "enroller_progress", "enroller_end_take", "enroller_finish"),
+    *("speaker_open", "image_put", "image_erase"),
+    *("verifier_start_at", "verifier_feed", "verifier_decide"),
+)
+LISTENS = (*_OPENS, "listener_start", "listener_limit", "listener_next", "listener_flush", "listener_replace")
+IDLE_RATES = 8000, 16000, 48000
 # With the version 1 UBM and one speaker, as it was released.
 VERSION1_BUDGETS = {"cortex-m4": {"speech": 30_000}, "cortex-m0": {"speech": 125_000}}
 SPEAKERS = 16
@@ -31,12 +51,39 @@ _SECTOR = KB
 _CALIBRATION_NOPS = 100
 
 
-def _code_bytes(target, objects, folder):
-    """Every function of the library. A partial link adds the compiler's helpers."""
-    every_function = [f"-u{name}" for name in target.symbols(objects, "--defined-only")]
-    partial = "-r", "-nostdlib", "-Wl,--gc-sections", *every_function
+def _code_bytes(target, objects, folder, calls):
+    """What a linker keeps for these calls. A partial link adds the compiler's helpers."""
+    defined = target.symbols(objects, "--defined-only")
+    roots = [name for name in defined if re.sub(r"^gmmc_|_MAX_DIMENSIONS.*", "", name) in calls]
+    assert len(roots) == len(calls)
+    partial = "-r", "-nostdlib", "-Wl,--gc-sections", *(f"-u{name}" for name in roots)
     target.gcc(*partial, *objects, "-lgcc", "-o", "library.o", folder=folder)
     return target.sizes(folder / "library.o")[0]
+
+
+def _counted(target, program, parts):
+    values = target.run(program, parts, "-icount", "shift=8,sleep=off")
+    # The counter is only believed if it counts a known run.
+    assert 0 <= values["hundred"][0] - _CALIBRATION_NOPS <= 4
+    return values
+
+
+def _lock_figures(target, objects, size, ubm, speaker):
+    """The RAM to enrol, the RAM to listen, and a listener's instructions in a quiet room."""
+    figures = {}
+    for job_name, macro in ("enrol", "-DENROLS=1"), ("listen", "-DENROLS=0"):
+        program = target.link("count_lock", objects, size, macro, f"-DSPEAKERS={SPEAKERS}")
+        for rate in IDLE_RATES if job_name == "listen" else IDLE_RATES[-1:]:
+            hiss = np.random.default_rng(0).normal(0, 20, 2 * rate).astype("<i2").tobytes()
+            speech = pcm_of(TEST, rate)[: 3 * rate].astype("<i2").tobytes()
+            values = _counted(
+                target, program, (ubm.device_bytes(), struct.pack("<I", rate), hiss, speech, speaker)
+            )
+            ram = values["state"][0] + values["stack"][0]
+            figures[f"{job_name} ram"] = max(ram, figures.get(f"{job_name} ram", 0))
+            if job_name == "listen":
+                figures[f"idle {rate}"] = round(np.mean(values["idle"]))
+    return figures
 
 
 def measure(name, build, folder, ubm):
@@ -51,17 +98,21 @@ def measure(name, build, folder, ubm):
     objects = target.compile_core(folder, size)
     program = target.link("count", objects, size, f"-DSPEAKERS={count}", f"-DWORKSPACE={workspace}")
     parts = ubm.device_bytes(), pcm_of(TEST).astype("<i2").tobytes(), speaker
-    values = target.run(program, parts, "-icount", "shift=8,sleep=off")
-    # The counter is only believed if it counts a known run, and the run only if it gave the host's score.
-    assert 0 <= values["hundred"][0] - _CALIBRATION_NOPS <= 4
+    values = _counted(target, program, parts)
+    # The run is only believed if it gave the host's score.
     assert values["score"] == [round(pycodec.verify(speaker, TEST, ubm).score * native.Q16) % 2**32]
     figures = {key: round(np.mean(each)) for key, each in values.items()}
-    code = _code_bytes(target, objects, folder)
+    if ubm.makes_voiceprints:
+        figures |= _lock_figures(target, objects, size, ubm, speaker)
+    code = _code_bytes(target, objects, folder, ENROLS_AND_VERIFIES)
+    listening_code = _code_bytes(target, objects, folder, LISTENS)
     image = Image.plan(ubm, {f"speaker {number}": speaker for number in range(10)}, sector=_SECTOR)
     return figures | {
         "worst": max(values["speech"]),
         "code": code,
         "flash": math.ceil(code / _SECTOR) * _SECTOR + image.size,
+        "listen code": listening_code,
+        "listen flash": math.ceil(listening_code / _SECTOR) * _SECTOR + image.size,
         "ram": figures["state"] + figures["stack"],
     }
 
@@ -75,3 +126,16 @@ def run_on_card(folder, ubm, frames, speakers):
     (folder / "job.bin").write_bytes(job(*parts))
     objects = target.compile(folder, [CSRC / f"core/{name}.c" for name in SPEAKER_HALF])
     return target.run(target.link("card", objects), parts), target.sizes(*objects)[0]
+
+
+def match_on_avr(folder, ubm_file, holder, commands):
+    """What programs/avr_match.c prints, and the bytes of the library that it links."""
+    target = installed("avr")
+    parts = ubm_file, holder, *commands
+    (folder / "job.bin").write_bytes(job(*parts))
+    flag = "-DGMMC_FILES_IN_RAM_TOO"
+    objects = target.compile(
+        folder, [CSRC / f"core/{name}.c" for name in (*SPEAKER_HALF, "compare", "card")], flag
+    )
+    printed = target.run(target.link("avr_match", objects, flag, "-Wl,--gc-sections"), parts)
+    return printed, _code_bytes(target, objects, folder, ("ubm_open", "lloyd_open", "card_command"))

@@ -7,10 +7,11 @@ import pytest
 from tests.csrc.fuzzing import DEFINES, SOURCES, inputs, seeds, voiceprint_seeds
 from tests.csrc.targets import call, installed, values_printed
 
+LOCK = {"utterances": 0.01, "enrolments": 0.002, "matches": 0.01}
 # The seeds, the number of runs, and the share of those that must get as far as each stage.
 VERSIONS = {
     1: (seeds, 8000, {"ubms": 0.3, "speakers": 0.15, "verified": 0.04, "images": 0.02, "updates": 0.005}),
-    2: (voiceprint_seeds, 1500, {"ubms": 0.5, "speakers": 0.3, "voiceprints": 0.1, "images": 0.005}),
+    2: (voiceprint_seeds, 1500, {"ubms": 0.5, "speakers": 0.3, "voiceprints": 0.1, "images": 0.005} | LOCK),
 }
 
 

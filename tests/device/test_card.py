@@ -3,23 +3,17 @@
 import io
 import itertools
 import random
-import shutil
-import subprocess
 import sys
-import tempfile
-import time
-from pathlib import Path
 
 import pytest
 
-from pycodec.device import pcsc
 from pycodec.device.card import Card, Pin
 from pycodec.errors import FormatError, LimitError, PycodecError
 from pycodec.format.header import SIZE, Header
 from tests.device import virtual_card
+from tests.device.readers import READERS, virtual_readers
 from tests.device.virtual_card import AID, PIN, VirtualCard
 
-READERS = "Virtual PCD 00 00", "Virtual PCD 00 01"
 FILE = b"", b"\x53\x50"
 UPDATE_BINARY = 0xD6
 
@@ -168,35 +162,8 @@ def test_refusals_name_their_cause():
 
 @pytest.fixture(scope="module")
 def pcscd():
-    """A pcscd of our own, in namespaces of its own, because vpcd listens on every interface."""
-    pytest.importorskip("smartcard", reason="needs the 'card' extra")
-    daemon, private = shutil.which("pcscd") or shutil.which("/usr/sbin/pcscd"), ["unshare", "-rnm"]
-    if not daemon or not Path("/etc/reader.conf.d/vpcd").exists():
-        pytest.skip("needs pcscd and vsmartcard-vpcd")
-    if not shutil.which("unshare") or subprocess.run([*private, "true"]).returncode:
-        pytest.skip("needs permission to create namespaces")
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        pytest.MonkeyPatch.context() as patch,
-        subprocess.Popen(
-            [*private, sys.executable, virtual_card.__file__, folder, daemon], stdin=subprocess.PIPE
-        ),
-    ):
-        patch.setenv("PCSCLITE_CSOCK_NAME", f"{folder}/pcscd/pcscd.comm")
-        deadline = time.monotonic() + 30
-        for reader in READERS:
-            while not has_card(reader):
-                assert time.monotonic() < deadline, "pcscd did not see the virtual card"
-                time.sleep(0.1)
+    with virtual_readers([sys.executable, virtual_card.__file__]):
         yield
-
-
-def has_card(reader):
-    try:
-        with pcsc.connected(reader):
-            return True
-    except PycodecError:
-        return False
 
 
 @pytest.mark.parametrize("reader", READERS, ids=["T=1", "T=0"])

@@ -109,7 +109,7 @@ def insert(card, port):
         link.sendall(len(reply).to_bytes(2, "big") + reply)
 
 
-def serve(folder, pcscd):
+def serve(folder, pcscd, new_card=VirtualCard):
     """Runs until standard input closes. pcscd's socket appears under `folder`."""
     set_interface_flags, up = 0x8914, 1
     with socket.socket() as any_socket:
@@ -117,9 +117,7 @@ def serve(folder, pcscd):
     subprocess.run(["mount", "--bind", folder, "/run"], check=True)
     with subprocess.Popen([pcscd, "--foreground"]) as daemon:
         for slot in range(2):
-            threading.Thread(
-                target=insert, args=(VirtualCard(t0=slot), VPCD_PORT + slot), daemon=True
-            ).start()
+            threading.Thread(target=insert, args=(new_card(t0=slot), VPCD_PORT + slot), daemon=True).start()
         sys.stdin.read()
         daemon.kill()
 

@@ -1,21 +1,11 @@
 /* The speaker half alone, on an AVR. Parts: UBM, levels, each frame followed by its selection, speakers. */
-#include <avr/interrupt.h>
-#include <avr/sleep.h>
-
-#include "job.h"
-
-#define PAINT 0xa5
-
-/* Model bytes are read with 16-bit addresses, and no C array may pass 32 KB. */
-__asm__(".pushsection .progmem.data, \"a\"\n.balign 4\njob_start: .incbin \"job.bin\"\n.popsection");
-
-extern uint8_t __bss_end[];
+#include "avr_job.h"
 
 static gmmc_ubm ubm;
 static gmmc_speaker speaker;
 static int16_t frame[GMMC_MAX_DIMENSIONS];
 
-static int score_all(void)
+static int run_job(void)
 {
     const uint8_t *job = FIRST_PART;
     part background = next_part(&job), levels = next_part(&job), sent = next_part(&job);
@@ -36,18 +26,4 @@ static int score_all(void)
         print("threshold", (uint32_t)decision.threshold_q16);
     }
     return 0;
-}
-
-int main(void)
-{
-    volatile uint8_t *untouched;
-    for (untouched = __bss_end; (uintptr_t)untouched < SP; untouched++)
-        *untouched = PAINT;
-    score_all();
-    for (untouched = __bss_end; *untouched == PAINT;)
-        untouched++;
-    print("ram", RAMEND + 1 - RAMSTART - (uint16_t)(untouched - __bss_end));
-    /* simavr stops at a sleep that nothing can end. */
-    cli();
-    sleep_mode();
 }

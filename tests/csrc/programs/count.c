@@ -1,11 +1,8 @@
 /* Counts a Cortex-M's instructions for each 10 ms of samples, and finds the stack's high-water mark.
  * Parts: UBM, PCM, a speaker file, which is opened SPEAKERS times. WORKSPACE is the bytes that each needs. */
-#include "job.h"
+#include "counting.h"
 
 #define HOP 80
-#define PAINT 0xa5c3e1f7
-#define SYSTICK ((volatile uint32_t *)0xe000e010)
-enum { CONTROL, RELOAD, CURRENT };
 
 /* Everything that an application must hold. Its own samples may come one at a time. */
 static struct {
@@ -17,21 +14,6 @@ static struct {
 } app;
 
 static int16_t chunk[HOP];
-static uintptr_t callers_stack;
-
-static uint32_t started;
-
-static inline void start(void)
-{
-    started = SYSTICK[CURRENT];
-}
-
-/* Under `-icount shift=8` an instruction takes 256 ns, which is several ticks, so rounding is exact. */
-static inline uint32_t stop(void)
-{
-    uint32_t ticks = (started - SYSTICK[CURRENT]) & 0xffffff;
-    return (ticks * 125 + SYSTICK_MHZ * 16) / (SYSTICK_MHZ * 32);
-}
 
 static uint32_t feed(const uint8_t *samples)
 {
@@ -43,7 +25,7 @@ static uint32_t feed(const uint8_t *samples)
 
 static __attribute__((noinline)) int count_verifier(part background, part pcm, part file)
 {
-    __asm__ volatile("mov %0, sp" : "=r"(callers_stack));
+    MARK_STACK();
     REQUIRE(gmmc_ubm_open(&app.image.ubm, background.bytes, background.size));
     for (int at = 0; at < SPEAKERS; at++) {
         start();
@@ -74,20 +56,10 @@ int main(void)
 {
     const uint8_t *job = FIRST_PART;
     part background = next_part(&job), pcm = next_part(&job), file = next_part(&job);
-    volatile uint32_t *deepest = bss_end, *stack;
-    SYSTICK[RELOAD] = 0xffffff;
-    SYSTICK[CONTROL] = 5;
-    start();
-    __asm__ volatile(".rept 100; nop; .endr");
-    print("hundred", stop());
-    __asm__ volatile("mov %0, sp" : "=r"(stack));
-    while (stack > deepest)
-        *--stack = PAINT;
+    start_counting();
     if (count_verifier(background, pcm, file))
         return 1;
-    while (*deepest == PAINT)
-        deepest++;
-    print("stack", callers_stack - (uintptr_t)deepest);
+    print("stack", deepest_stack());
     print("state", sizeof app);
     return 0;
 }

@@ -24,7 +24,7 @@ typedef struct {
 } buffer;
 
 static buffer signal;
-static unsigned ubms, speakers, images, verified, updates, voiceprints;
+static unsigned ubms, speakers, images, verified, updates, voiceprints, utterances, enrolments, matches;
 
 static buffer copy_of(const void *bytes, size_t size, size_t spare)
 {
@@ -133,6 +133,84 @@ static void compare(const gmmc_ubm *padded, const gmmc_speaker *speaker, buffer 
     voiceprints += heard.frames > 0;
 }
 
+static uint32_t any_rate(void)
+{
+    const uint32_t rates[8] = {8000, 8000, 8000, 8000, 8000, 16000, 32000, 48000};
+    return rates[signal_at(2) % 8];
+}
+
+/* Utterances must be in order, bounded and whole, however the sound is cut. */
+static void listen_endlessly(const gmmc_speaker *speaker, const int16_t *pcm, size_t count)
+{
+    gmmc_listener listener;
+    gmmc_utterance heard;
+    uint32_t last_end = 0;
+    assert(gmmc_listener_start(&listener, speaker->ubm, any_rate(), speaker, 1, 100) == GMMC_OK);
+    gmmc_listener_limit(&listener, signal_at(3) % 3, signal_at(4) % 2, signal_at(5) % 2);
+    for (size_t chunk = 1u + signal_at(0), more = 1; more;) {
+        size_t offered = chunk < count ? chunk : count, left = offered;
+        int ended = count ? gmmc_listener_next(&listener, &pcm, &left, &heard)
+                          : gmmc_listener_flush(&listener, &heard);
+        more = count;
+        count -= offered - left;
+        if (!ended)
+            continue;
+        assert(last_end <= heard.start && heard.start < heard.end && heard.end <= listener.now);
+        assert(heard.decision.frames <= heard.end - heard.start);
+        assert(heard.status == GMMC_OK || (heard.status == GMMC_PAUSED && !heard.decision.accepted));
+        last_end = heard.end;
+        utterances++;
+    }
+}
+
+/* Whatever an enroller writes must fit its room, and open. */
+static void enrol(const gmmc_speaker *stored, const int16_t *pcm, size_t count)
+{
+    gmmc_enroller enroller;
+    gmmc_speaker made;
+    size_t room = 128u + 3u * signal_at(1), size;
+    uint8_t *file = malloc(room);
+    assert(gmmc_enroller_start(&enroller, stored->ubm, any_rate()) == GMMC_OK);
+    gmmc_enroller_feed(&enroller, pcm, count / 2);
+    gmmc_enroller_end_take(&enroller);
+    gmmc_enroller_feed(&enroller, pcm + count / 2, count - count / 2);
+    for (int turn = 0; turn < 2; turn++) {
+        gmmc_status status = turn ? gmmc_enroller_finish(&enroller, file, room, &size)
+                                  : gmmc_enroller_update(&enroller, stored, file, room, &size);
+        assert(status == GMMC_OK ? gmmc_lloyd_open(&made, stored->ubm, file, size, NULL) == GMMC_OK : !size);
+        enrolments += status == GMMC_OK;
+    }
+    free(file);
+}
+
+static uint8_t load_tries(void *tries)
+{
+    return *(uint8_t *)tries;
+}
+
+static int store_tries(void *place, uint8_t tries)
+{
+    *(uint8_t *)place = tries;
+    return 0;
+}
+
+/* Sends the card the signal as a command, and then its own holder's file as an attempt. */
+static void match(const gmmc_speaker *holder)
+{
+    uint8_t tries = 3, command[260] = {0x80, 0x20, 0, 0, (uint8_t)holder->size};
+    gmmc_card card = {holder, 100, 3, load_tries, store_tries, &tries, 0};
+    assert(gmmc_card_command(&card, signal.bytes, signal.size) != 0x9000 && !card.matched);
+    gmmc_card_score_q16(holder, holder);
+    if (holder->size > 255)
+        return;
+    memcpy(command + 5, holder->bytes, holder->size);
+    buffer sent = copy_of(command, 5 + holder->size, 0);
+    uint16_t word = gmmc_card_command(&card, sent.bytes, sent.size);
+    assert(card.matched == (word == 0x9000) && (tries == 2) == (word == 0x63c2));
+    matches += word == 0x9000 || word == 0x63c2;
+    free(sent.bytes);
+}
+
 static void listen(const gmmc_ubm *ubm, const gmmc_ubm *padded, const gmmc_speaker *speaker)
 {
     static int16_t frames[2][(MAX_HOPS + 2) * GMMC_MAX_DIMENSIONS];
@@ -158,8 +236,12 @@ static void listen(const gmmc_ubm *ubm, const gmmc_ubm *padded, const gmmc_speak
             gmmc_verifier_feed(&verifier, pcm + at, chunk < count - at ? chunk : count - at);
         gmmc_status status = gmmc_verifier_decide(&verifier, (1u << signal_at(1) % 32) + 1, &decision);
         assert(decision.frames == length && (status == GMMC_OK || !decision.accepted));
-        if (speaker->is_print)
+        if (speaker->is_print) {
             compare(padded, speaker, held, &decision);
+            listen_endlessly(speaker, pcm, count);
+            enrol(speaker, pcm, count);
+            match(speaker);
+        }
         verified += length > 0;
     }
     free(held.bytes);
@@ -373,6 +455,7 @@ int main(void)
         LLVMFuzzerTestOneInput(input, fread(input, 1, load_u32(size), stdin));
     printf("ubms %08x speakers %08x images %08x verified %08x\n", ubms, speakers, images, verified);
     printf("updates %08x voiceprints %08x\n", updates, voiceprints);
+    printf("utterances %08x enrolments %08x matches %08x\n", utterances, enrolments, matches);
     return 0;
 }
 #endif

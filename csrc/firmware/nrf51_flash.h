@@ -1,4 +1,7 @@
 /* A gmmc_flash's callbacks for the nRF51. Their context is the image's address. */
+#include "bytes.h"
+#include "gmmc.h"
+
 #define NVMC(offset) (*(volatile uint32_t *)(0x4001e000 + (offset)))
 #define READY NVMC(0x400)
 #define CONFIG NVMC(0x504)
