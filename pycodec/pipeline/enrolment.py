@@ -103,10 +103,10 @@ def _check_one_voice(evidence: Evidence, folders: Mapping[Recording, str]) -> No
         return
     groups = {name: [made for one, made in prints.items() if folders[one] == name] for name in names}
     voices = [Voice(name, one_voice.mean_voiceprint(group)) for name, group in groups.items() if group]
-    split = one_voice.widest_split(voices)
+    split = one_voice.widest_split(voices, listed=True)
     if not split:
         raise _several_people(f"subfolders name speakers, and there are {_some(names)}")
-    if split.score < one_voice.OTHER_VOICE + one_voice.LISTED_APART:
+    if split.score < one_voice.OTHER_VOICE:
         raise _several_people(f"the voice in {_some(split.odd)} is unlike the other subfolders'")
 
 

@@ -22,11 +22,12 @@ JUDGED_FRAMES = 3 * FRAMES_PER_SECOND
 # More speech is held to a higher bar: by this many nats for each doubling, up to a limit.
 _RISE_A_DOUBLING = 1.0
 _MOST_DOUBLINGS = 2
-# Subfolders usually name speakers, so those must be this much more alike.
-LISTED_APART = 1.0
-# So must the typical pair among this many, since one odd microphone cannot make most pairs unlike.
+# The typical pair among this many must be that much more alike: one odd microphone cannot spoil most pairs.
 _CROWD = 5
 _CROWD_APART = 1.0
+# Subfolders usually name speakers, so they must be more alike again, and a crowd of them more so.
+_LISTED_APART = 1.0
+_LISTED_CROWD_APART = 2.0
 _MOST_VOICES = 128
 _FILE_BYTES = 1024
 _VECTOR_DEVIATION = 32
@@ -101,8 +102,11 @@ def _long_enough(voices: Sequence[Voice]) -> Iterator[Voice]:
             waiting = []
 
 
-def widest_split(voices: Sequence[Voice]) -> Split | None:
-    """The least alike two sides that the voices fall into; None if there is too little speech to judge."""
+def widest_split(voices: Sequence[Voice], listed: bool = False) -> Split | None:
+    """The least alike two sides that the voices fall into; None if there is too little speech to judge.
+
+    `listed` voices are each a subfolder's. The score is lowered by whatever more is asked than the bar.
+    """
     voices = spread(list(_long_enough(voices)), _MOST_VOICES)
     if len(voices) < 2:
         return None
@@ -113,7 +117,8 @@ def widest_split(voices: Sequence[Voice]) -> Split | None:
         fewer = min(([voices[at] for at in sorted(side)] for side in (group, rest)), key=_frames)
         splits.append(Split(float(likeness[np.ix_(group, rest)].mean()), [voice.name for voice in fewer]))
     widest = min(splits, key=lambda split: split.score)
-    if len(voices) < _CROWD:
-        return widest
-    typical = float(np.median(likeness[np.triu_indices(len(voices), 1)]))
-    return Split(min(widest.score, typical - _CROWD_APART), widest.odd)
+    score = widest.score - (_LISTED_APART if listed else 0)
+    if len(voices) >= _CROWD:
+        typical = float(np.median(likeness[np.triu_indices(len(voices), 1)]))
+        score = min(score, typical - _CROWD_APART - (_LISTED_CROWD_APART if listed else 0))
+    return Split(score, widest.odd)

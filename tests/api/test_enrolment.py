@@ -180,3 +180,8 @@ def test_a_stranger_cannot_hide_in_an_update(ubm):
     data = pycodec.enroll(ENROLMENT, ubm)
     with pytest.raises(pycodec.OtherVoiceError, match=f"{IMPOSTOR.name} does not pass"):
         pycodec.enroll([ENROLMENT, IMPOSTOR], update=data, same_speaker=True)
+
+
+def test_a_folder_of_people_who_said_single_words_is_refused(shared):
+    with pytest.raises(pycodec.OtherVoiceError):
+        pycodec.enroll(shared / "speech/words/enroll")
