@@ -7,7 +7,7 @@ import numpy as np
 import papers
 
 from pycodec import Ubm
-from pycodec.evaluate.metrics import equal_error_rate
+from pycodec.evaluate.metrics import eer as equal_error_rate
 from pycodec.model.thresholds import threshold_for
 from pycodec.parallel import open_workers
 from pycodec.store.ubms import BUNDLED_UBMS
@@ -27,8 +27,8 @@ def scores_of(heard, setting=DEFAULT, by_frames=False):
 
 
 def eer(heard, setting=DEFAULT):
-    scores, labels = scores_of(heard, setting), heard.trials.labels
-    return f"{100 * equal_error_rate(scores[labels], scores[~labels]):.1f}"
+    scores = scores_of(heard, setting)
+    return f"{equal_error_rate(scores, heard.trials.labels):.1f}"
 
 
 def errors(heard, setting=DEFAULT, by_frames=False, rate=0.01):
