@@ -113,7 +113,8 @@ def main():
     rows = rate_rows("255 bytes", unseen, setting=CARD) + rate_rows("Small build", list(map(small, unseen)))
     rows += rate_rows("Frame by frame", unseen, by_frames=True)
     rows += rate_rows("Plain MAP", unseen, setting=PLAIN, by_frames=True)
-    rows += rate_rows("Version 1", released, by_frames=True)
+    rows += rate_rows("Version 1 on a host", released)
+    rows += rate_rows("Version 1 on a device", released, by_frames=True)
     rows += rate_rows("Version 1, plain MAP", released, setting=PLAIN, by_frames=True)
     publish("kinds", rows)
 

@@ -53,6 +53,9 @@ size_t gmmc_roster_bytes(const gmmc_roster *roster);
 gmmc_status gmmc_roster_score(const gmmc_roster *roster, const int16_t *frames,
                               const gmmc_selection *selections, size_t count, const uint8_t *wanted,
                               int64_t *totals);
+/* Adds to products[n] the dot product of a mean-only speaker's shifts, in Q6 units of z, with `values`, which
+ * has a row for each Gaussian, padded to a multiple of 4. */
+void gmmc_roster_products(const gmmc_roster *roster, const float *values, float *products);
 void gmmc_roster_results(const gmmc_roster *roster, const int64_t *totals, uint32_t frames, int32_t *llrs_q16,
                          int32_t *scores_q16);
 

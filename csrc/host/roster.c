@@ -230,6 +230,50 @@ gmmc_status gmmc_roster_score(const gmmc_roster *roster, const int16_t *frames,
     return GMMC_OK;
 }
 
+static void add_tile_products(const speaker_tile *tile, const gmmc_ubm *ubm, const float *values,
+                              size_t speakers, float *products)
+{
+    const int8_t *shifts = tile->rows;
+    for (size_t index = 0; index < ubm->components; index++, values += round_up4(ubm->dimensions)) {
+        float sums[TILE][2] = {{0}};
+        for (size_t d = 0; d < ubm->dimensions; d += 2, shifts += 2 * TILE)
+            for (size_t slot = 0; slot < TILE; slot++) {
+                sums[slot][0] += shifts[2 * slot] * values[d];
+                sums[slot][1] += shifts[2 * slot + 1] * values[d + 1];
+            }
+        for (size_t slot = 0; slot < speakers; slot++)
+            products[slot] +=
+                (sums[slot][0] + sums[slot][1]) * (float)(1 << (tile->exponents[index] >> 2 * slot & 3));
+    }
+}
+
+static float lone_product(const lone_speaker *lone, const gmmc_ubm *ubm, const float *values)
+{
+    const int16_t *shifts = lone->shifts_q6;
+    float product = 0;
+    for (size_t index = 0; index < ubm->components; index++) {
+        float sums[2] = {0};
+        for (size_t d = 0; d < ubm->dimensions; d++)
+            sums[d % 2] += shifts[d] * values[d];
+        product += sums[0] + sums[1];
+        shifts += lone_row_length(ubm->dimensions);
+        values += round_up4(ubm->dimensions);
+    }
+    return product;
+}
+
+void gmmc_roster_products(const gmmc_roster *roster, const float *values, float *products)
+{
+    for (size_t first = 0; first < roster->count; first += TILE) {
+        size_t speakers = roster->count - first < TILE ? roster->count - first : TILE;
+        if (roster->tiles[first / TILE].rows)
+            add_tile_products(&roster->tiles[first / TILE], roster->ubm, values, speakers, products + first);
+    }
+    for (size_t at = 0; at < roster->count && at < MOST_LONE_SPEAKERS; at++)
+        if (roster->entries[at].lone.shifts_q6)
+            products[at] += lone_product(&roster->entries[at].lone, roster->ubm, values);
+}
+
 void gmmc_roster_results(const gmmc_roster *roster, const int64_t *totals, uint32_t frames, int32_t *llrs_q16,
                          int32_t *scores_q16)
 {

@@ -55,6 +55,8 @@ class Ubm(Gmm):
         vars(self).update(units=Units(*units.astype(np.float64)), frontend=self._open_frontend())
         if Tag.CHANNELS in sections:
             self._open_channel_rows()
+        if self.scores_by_cosine and len(sections[Tag.SCORING]) != 2 * layouts.SCORING.sizeof():
+            raise FormatError("invalid UBM file: its SCOR section has the wrong size")
         if Tag.FEATURE_MAPPING in sections:
             self._open_mapped_channels()
 
@@ -73,6 +75,11 @@ class Ubm(Gmm):
     def compensates(self) -> bool:
         """Whether enrolment can take the channel out of a model."""
         return self.makes_voiceprints or Tag.CHANNELS in self.sections
+
+    @property
+    def scores_by_cosine(self) -> bool:
+        """Whether a host compares this version 1 UBM's compensated speakers with the attempt's shifts."""
+        return not self.makes_voiceprints and Tag.CHANNELS in self.sections and Tag.SCORING in self.sections
 
     def _open_channel_rows(self) -> None:
         (rows,) = self._arrays(Tag.CHANNELS, "<f2", (-1, self.means.size))
@@ -113,7 +120,10 @@ class Ubm(Gmm):
 
     def without_voice_network(self: SomeUbm) -> SomeUbm:
         """As a small build uses it. It keeps the id, and so serves the same speakers."""
-        kept = {tag: payload for tag, payload in self.sections.items() if tag != Tag.VOICE}
+        return self.without(Tag.VOICE)
+
+    def without(self: SomeUbm, unwanted: Tag) -> SomeUbm:
+        kept = {tag: payload for tag, payload in self.sections.items() if tag != unwanted}
         return type(self)(join_sections(self.means.shape, self.id, kept, self.version))
 
     def device_bytes(self, threshold: float | None = None) -> bytes:
@@ -124,6 +134,8 @@ class Ubm(Gmm):
         if Tag.FEATURE_MAPPING in self.sections:
             raise PycodecError("this UBM uses feature mapping, which does not run on a device")
         kept: dict[str, bytes] = {tag: self.sections[tag] for tag in DEVICE_SECTIONS if tag in self.sections}
+        if not self.makes_voiceprints:
+            kept.pop(Tag.SCORING, None)
         kept[Tag.CALIBRATION] = thresholds.for_a_device(kept[Tag.CALIBRATION], threshold)
         return join_sections(self.means.shape, self.id, kept, self.version)
 

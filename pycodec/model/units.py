@@ -12,6 +12,7 @@ from pycodec.native import IntegerFrames
 
 # The core's z is a distance in deviations times this, so that z squared is in bits.
 Z_PER_DEVIATION = float(np.sqrt(0.5 / np.log(2)))
+Q6_A_DEVIATION = 64 * Z_PER_DEVIATION
 _DEVIATIONS_COVERED = 6
 
 

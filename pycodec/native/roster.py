@@ -14,6 +14,7 @@ from pycodec.native.arrays import (
     Selections,
     frames_pointer,
     pointer,
+    stride,
 )
 from pycodec.native.dispatch import current_kernel
 from pycodec.native.levels import levels_pointer
@@ -59,6 +60,16 @@ class Roster:
                 pointer("int64_t", totals, np.int64, (self._count,)),
             )
         )
+
+    def products(self, values: NDArray[np.floating]) -> NDArray[np.float32]:
+        """Of each speaker's shifts, in Q6 units of z, with `values`, which is [M, D]."""
+        padded = np.zeros((self._ubm.components, stride(self._ubm.dimensions)), np.float32)
+        padded[:, : self._ubm.dimensions] = values
+        found = np.zeros(self._count, np.float32)
+        lib.gmmc_roster_products(
+            self._roster, pointer("float", padded, np.float32), pointer("float", found, np.float32)
+        )
+        return found
 
     def results(self, totals: NDArray[np.int64], frames: int) -> NDArray[np.float64]:
         """[2, speakers]: mean LLRs, then calibrated scores."""

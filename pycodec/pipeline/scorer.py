@@ -9,10 +9,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from pycodec import native
 from pycodec.errors import TooLittleSpeechError, naming
-from pycodec.format.header import is_float, is_voiceprint
+from pycodec.format.header import is_float, is_normalised, is_voiceprint
+from pycodec.model import adaptation
 from pycodec.model.frontend import seconds
 from pycodec.model.gmm import Floats, Gmm
+from pycodec.model.statistics import Statistics
 from pycodec.model.ubm import Ubm
+from pycodec.model.units import Q6_A_DEVIATION
+from pycodec.pipeline.cosines import CosineScores, attempt_direction
 from pycodec.pipeline.speech_stream import Block
 from pycodec.support.cores import cores_to_use
 
@@ -92,6 +96,9 @@ class Scorer:
 
         self._galleries = load(native.Gallery, prints)
         self._rosters = load(native.Roster, others)
+        self._by_cosine = None
+        if ubm.scores_by_cosine and any(map(is_normalised, self._files)):
+            self._by_cosine = CosineScores(ubm, self._files)
 
     def _for_the_core(self, at: int) -> bytes:
         """The speaker's file as the core takes it; or nothing, if the speaker is scored in floating point."""
@@ -105,6 +112,17 @@ class Scorer:
                 return speaker.as_integers(data, self.ubm)
             self._floats[at] = speaker.decode(data, self.ubm), speaker.route_of(data) == "adapted"
         return b""
+
+    def _products(self, direction: Floats) -> Floats:
+        """Of each speaker's shifts, in deviations, with `direction`."""
+        products = np.zeros(len(self))
+        found = _map(lambda part: part[1].products(direction), self._rosters)
+        for (places, _), values in zip(self._rosters, found, strict=True):
+            products[places] = values / Q6_A_DEVIATION
+        for at, (model, is_adapted) in self._floats.items():
+            if is_adapted:
+                products[at] = np.vdot(self.ubm.shifts_to(model), direction)
+        return products
 
     def __reduce__(self) -> tuple[object, ...]:
         return _reloaded, (
@@ -131,7 +149,7 @@ class Scorer:
     def scores(self, frames: ArrayLike) -> Scores:
         features = np.asarray(frames)
         is_long = features.ndim > 0 and len(features) >= _FRAMES_FOR_THREADS
-        divisible = is_long and len(self._rosters) <= 1 and not self._galleries
+        divisible = is_long and len(self._rosters) <= 1 and not (self._galleries or self._by_cosine)
 
         def tally_of(piece: Floats) -> Tally:
             tally = Tally(self)
@@ -167,6 +185,7 @@ class Tally:
         self._wanted = [None if wanted is None else wanted[places] for places, _ in scorer._rosters]
         self._float_totals = {at: 0.0 for at in scorer._floats if wanted is None or wanted[at]}
         self._statistics = native.VoiceStatistics(scorer.ubm.core) if scorer._galleries else None
+        self._moments: Statistics | None = None
 
     def add(self, block: Block, features: ArrayLike | None = None) -> None:
         """`features` are the unquantised frames, where the caller has them."""
@@ -181,6 +200,9 @@ class Tally:
         )
         if self._statistics:
             self._statistics.add(*block)
+        if scorer._by_cosine and len(block.frames):
+            more = adaptation.statistics(scorer.ubm, block.frames)
+            self._moments = more + self._moments if self._moments else more
         if self._float_totals:
             self._add_floats(scorer.ubm.units.features(block.frames) if features is None else features)
 
@@ -219,6 +241,10 @@ class Tally:
         for at, total in self._float_totals.items():
             llr[at] = total / self.frames
             score[at] = scorer.ubm.core.calibrated(scorer._files[at], self.frames, llr[at])
+        if scorer._by_cosine and self._moments:
+            places = scorer._by_cosine.places
+            products = scorer._products(attempt_direction(scorer.ubm, self._moments))
+            cosines[0, places], score[places] = scorer._by_cosine.scores(products, self.frames)
         if self._statistics:
             if self.frames < native.MIN_FRAMES:
                 # Those scored frame by frame need more than a word, so only the voiceprints can pass.

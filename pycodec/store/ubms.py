@@ -195,8 +195,9 @@ def _ubm_of_image(data: bytes) -> Ubm:
             "this image holds only part of a UBM that is not bundled", remedy=Remedy.NAME_THE_UBM
         )
     sections = split_sections(stripped)
-    if Tag.VOICE in ubm.sections and Tag.VOICE not in sections:
-        ubm = ubm.without_voice_network()
+    for tag in Tag.VOICE, Tag.SCORING:
+        if tag in ubm.sections and tag not in sections:
+            ubm = ubm.without(tag)
     changed = {tag: part for tag, part in sections.items() if part != ubm.sections.get(tag)}
     return ubm.with_sections(**changed) if changed else ubm
 

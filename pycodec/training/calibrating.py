@@ -27,7 +27,7 @@ class Kind(Enum):
 
     RAW = "plain models"
     NORMALISED = "compensated models"
-    SHIFTS = "voiceprints without the voice network"
+    SHIFTS = "comparisons without the voice network"
     FUSED = "voiceprints"
 
 
@@ -36,12 +36,14 @@ class Outcomes:
     """One row a trial. `values` are LLRs, after the model's own normalisation where it has one.
 
     `cosines` has the two columns of a comparison of voiceprints, and is NaN for other trials.
+    A version 1 speaker may have the first, and its `values` serve devices.
     """
 
     values: Floats
     cosines: Floats
     quality: Floats
     normalised: NDArray[np.bool_]
+    is_voiceprint: NDArray[np.bool_]
     is_target: NDArray[np.bool_]
     conditions: NDArray[np.intp]
 
@@ -63,7 +65,10 @@ class Outcomes:
         by_length = np.array([native.quality_terms(files[0], int(count))[1] for count in lengths])
         quality[:, 1] = by_length[length_index]
         values = np.where(gains > 0, (llrs - offsets) * gains, llrs)
-        return cls(values, cosines, quality, gains > 0, is_target, np.zeros(len(values), np.intp))
+        is_voiceprint = np.array([header.version for header in headers])[file_index] > layouts.FIRST_VERSION
+        return cls(
+            values, cosines, quality, gains > 0, is_voiceprint, is_target, np.zeros(len(values), np.intp)
+        )
 
     @classmethod
     def of_trials(cls, trials: Trials, scored: TrialScores) -> "Outcomes":
@@ -93,7 +98,7 @@ class Outcomes:
         has_shifts, has_vectors = np.isfinite(self.cosines).T
         for kind, rows, values in (
             (Kind.RAW, ~has_shifts & ~self.normalised, self.values[:, None]),
-            (Kind.NORMALISED, ~has_shifts & self.normalised, self.values[:, None]),
+            (Kind.NORMALISED, ~(has_shifts & self.is_voiceprint) & self.normalised, self.values[:, None]),
             (Kind.SHIFTS, has_shifts, self.cosines[:, :1]),
             (Kind.FUSED, has_vectors, self.cosines),
         ):

@@ -1,6 +1,6 @@
 """Calibrates a UBM for the worst of several trial sets, as the bundled ones are.
 
-A set is a folder with enroll/, test/ and trials.txt.
+A set is a folder with enroll/, test/ and trials.txt. Audio that the UBM refuses is left out.
 """
 
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ import numpy as np
 from pycodec import native
 from pycodec.codec.speaker import Codec
 from pycodec.corpus.listing import Utterance, by_speaker, find_utterances
-from pycodec.errors import TooLittleSpeechError
+from pycodec.errors import AudioError
 from pycodec.evaluate.trials import Trials, read_trials
 from pycodec.model.gmm import Floats
 from pycodec.model.ubm import Ubm
@@ -22,10 +22,12 @@ from pycodec.pipeline.recording import Recording
 from pycodec.pipeline.scorer import Scorer
 from pycodec.pipeline.speech_stream import Block
 from pycodec.support.workers import Workers
-from pycodec.training.calibrating import Outcomes, recalibrated
+from pycodec.training.calibrating import Kind, Outcomes, recalibrated
 
 SIZES = (512, 255, 128, 2048)
 _CHUNK = 8
+# In nats. Without the voice network, scores move more from one corpus to the next.
+_MARGINS = {Kind.RAW: 0.5, Kind.NORMALISED: 0.5, Kind.SHIFTS: 0.1}
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def _files(ubm: Ubm, utterances: Sequence[Utterance]) -> list[bytes]:
             evidence.listen([Recording(ubm, one.source) for one in utterances])
             speaker = evidence.speaker()
             files += [speaker.encode(Codec(size=size)) for size in SIZES]
-    except TooLittleSpeechError:
+    except AudioError:
         pass
     return files
 
@@ -54,7 +56,7 @@ def _files(ubm: Ubm, utterances: Sequence[Utterance]) -> list[bytes]:
 def _test(ubm: Ubm, utterance: Utterance) -> Block | None:
     try:
         return Recording(ubm, utterance.source).read()
-    except TooLittleSpeechError:
+    except AudioError:
         return None
 
 
@@ -89,7 +91,7 @@ def _frame_by_frame(ubm: Ubm, files: list[bytes], tests: list[Block]) -> Floats:
 
 def tried(heard: HeardSet, setting: int, by_frames: bool) -> tuple[Floats, Outcomes | None]:
     """With each model's file at `setting`: every trial's score, NaN if refused; and the others' outcomes."""
-    least = native.MIN_FRAMES if by_frames else 0
+    least = 0 if heard.ubm.makes_voiceprints and not by_frames else native.MIN_FRAMES
     files = {at: each[setting] for at, each in enumerate(heard.files) if setting < len(each)}
     tests = {at: test for at, test in enumerate(heard.tests) if test and len(test.frames) >= least}
     trials = heard.trials
@@ -109,12 +111,18 @@ def tried(heard: HeardSet, setting: int, by_frames: bool) -> tuple[Floats, Outco
 
 def conditions(heard: HeardSet) -> list[Outcomes]:
     """Each way of scoring, at each size, is a condition that the thresholds must hold for."""
-    ways = [(setting, True) for setting in range(2 * len(SIZES))]
-    if heard.ubm.makes_voiceprints:
-        ways += [(setting, False) for setting in range(len(SIZES))]
+    ways = [(setting, False) for setting in range(len(SIZES))]
+    first_by_frames = 0 if heard.ubm.makes_voiceprints else len(SIZES)
+    ways += [(setting, True) for setting in range(first_by_frames, 2 * len(SIZES))]
     return [outcomes for way in ways if (outcomes := tried(heard, *way)[1])]
 
 
 def calibrated(ubm: Ubm, parts: Sequence[Outcomes]) -> Ubm:
     numbered = [replace(part, conditions=part.conditions + at) for at, part in enumerate(parts)]
-    return recalibrated(ubm, Outcomes.joined(numbered))
+    return recalibrated(ubm, Outcomes.joined(numbered), margins=_MARGINS)
+
+
+def calibrated_on(ubm: Ubm, folders: Sequence[Path], workers: Workers) -> Ubm:
+    return calibrated(
+        ubm, [part for folder in folders for part in conditions(hear_set(ubm, folder, workers))]
+    )

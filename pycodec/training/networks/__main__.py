@@ -49,9 +49,7 @@ def _train(args: argparse.Namespace) -> None:
             networks = export.sections(finder, network, *whitening(sample_vectors(network, pool)))
         plan = Plan(PRESETS["device"], simulate=1, networks=networks, calibrate=False)
         ubm = train_on(utterances, plan, workers, lambda error: print(error, file=sys.stderr)).ubm
-        sets = [trial_sets.hear_set(ubm, folder, workers) for folder in args.calibrate_on]
-    conditions = [part for heard in sets for part in trial_sets.conditions(heard)]
-    write_atomically(args.output, trial_sets.calibrated(ubm, conditions).data)
+        write_atomically(args.output, trial_sets.calibrated_on(ubm, args.calibrate_on, workers).data)
 
 
 if __name__ == "__main__":
