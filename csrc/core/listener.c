@@ -13,9 +13,11 @@
 #define GATE_DELAY_HOPS 9
 #define GAP_HOPS 32       /* without speech, which end an utterance */
 #define WORD_GAP_HOPS 100 /* the same, after a lone word */
-#define LONGEST_WORD_FRAMES 80
+#define LONGEST_WORD_HOPS 100
 #define LONGEST_HOPS 500 /* of an utterance; longer talk is cut into pieces */
 #define CALM_HOPS 30     /* without a loud one, after which the listener sleeps */
+/* A first word is an extra chance for a stranger, so it must pass by this much to be reported at once. */
+#define WORD_MARGIN_Q16 ((int32_t)1 << 16)
 
 /* Differences over this many samples peak at 1 and 3 kHz, and ignore an offset and most hum. */
 #define LEVEL_LAG 4
@@ -109,23 +111,24 @@ GMMC_COLD static int judge(gmmc_listener *listener, gmmc_utterance *utterance)
 
 /* Decides on the evidence, and returns whether to report it.
  *
- * People pause between the words of a passphrase. So with `may_wait`, a lone word that names nobody is held
- * for the next. One that names somebody is reported at once, and the next word is then no news. */
+ * People pause between the words of a passphrase. So with `may_wait`, a lone word is held for the next,
+ * unless it clearly names somebody. Then it is reported at once, and the next word is no news. */
 GMMC_COLD static int end_utterance(gmmc_listener *listener, gmmc_utterance *utterance, int may_wait)
 {
     uint32_t frames = listener->verifier.frontend.speech;
     int is_reported = judge(listener, utterance);
     if (is_reported) {
         const gmmc_decision *decision = &utterance->decision;
-        int is_word = frames < LONGEST_WORD_FRAMES && !listener->held_frames;
+        int is_word = utterance->end - utterance->start < LONGEST_WORD_HOPS && !listener->held_frames;
+        int is_clear = decision->accepted && decision->score_q16 - WORD_MARGIN_Q16 >= decision->threshold_q16;
         int follows_a_name =
             listener->word_named && listener->first_speech - listener->word_end < WORD_GAP_HOPS;
         if (is_word && follows_a_name)
-            is_reported = decision->accepted && decision->speaker != listener->word_speaker;
+            is_reported = is_clear && decision->speaker != listener->word_speaker;
         listener->word_end = listener->last_speech;
-        listener->word_named = is_word && is_reported && decision->accepted;
+        listener->word_named = is_word && is_reported && is_clear;
         listener->word_speaker = decision->speaker;
-        if (is_word && may_wait && !follows_a_name && !decision->accepted) {
+        if (is_word && may_wait && !follows_a_name && !is_clear) {
             listener->held_frames = (uint8_t)frames;
             return 0;
         }

@@ -113,6 +113,14 @@ def test_two_words_with_a_pause_are_reported_once(threshold):
     assert found[0].end == pytest.approx(1.6 if found[0] else 2.9, abs=0.2)
 
 
+def test_a_lone_word_that_barely_passes_waits_for_the_next():
+    word = stream(1, linda(0.6), 0.5)
+    (clear,) = Listener(only_linda(), RATE, threshold=-1000).feed(word)
+    barely = Listener(only_linda(), RATE, threshold=clear.score - 0.5)
+    assert barely.feed(word) == []
+    assert barely.feed(stream(0.8)) == [clear]
+
+
 def test_a_lone_word_is_named_at_once_or_rejected_after_a_second():
     word = stream(1, linda(0.6), 0.5)
     assert names(Listener(only_linda(), RATE, threshold=-1000).feed(word)) == ["linda"]
