@@ -32,6 +32,9 @@ def assemble(
 
 def assemble_for_voiceprints(gmm: Gmm, networks: Mapping[str, bytes]) -> Ubm:
     """A version 2 UBM that removes no directions yet. Its scores are sums of cosines."""
+    # Selection gives up on a Gaussian sooner when the likely ones have come first.
+    order = np.argsort(-gmm.weights, kind="stable")
+    gmm = Gmm(gmm.weights[order], gmm.means[order], gmm.variances[order])
     sections = {str(tag): networks[tag] for tag in NETWORK_SECTIONS}
     sections[Tag.COMPENSATION] = directions.empty_section(gmm.means.size)
     summing = Calibration.unfitted()

@@ -34,7 +34,7 @@ class Trunk(nn.Module):
 
     def forward(self, frames: Tensor) -> Tensor:
         values = functional.relu(self.norm(self.layer(frames.reshape(-1, 2 * bands.BANDS))))
-        out: Tensor = self.blocks(values.unflatten(0, (len(frames), -1)))
+        out: Tensor = self.blocks(torch.unflatten(values, 0, (len(frames), -1)))
         return out
 
 
@@ -76,10 +76,10 @@ class Voice(nn.Module):
         values = self.trunk(frames)
         weights = torch.sigmoid(self.attention(values).float())
         features = functional.relu(self.features_norm(self.features(values).flatten(0, 1)))
-        features = features.unflatten(0, (len(frames), -1)).float()
+        features = torch.unflatten(features, 0, (len(frames), -1)).float()
         weighted = weights * features
         terms = (weights, weighted, weighted * features)
-        return torch.cat([term.unflatten(1, (parts, -1)).sum(2) for term in terms], 2)
+        return torch.cat([torch.unflatten(term, 1, (parts, -1)).sum(2) for term in terms], 2)
 
     def vectors(self, sums: Tensor) -> Tensor:
         means, squares = (sums[:, 1:] / sums[:, :1]).chunk(2, 1)

@@ -114,7 +114,7 @@ class Surroundings:
         """Real noise, babble and coloured noise, at a level of 1."""
         real = cut(self._noises, pieces // 3, frames)
         talkers = cut(self._talk, pieces // 5 * _BABBLE_TALKERS, frames)
-        babble = (talkers / self.level(talkers)).unflatten(0, (-1, _BABBLE_TALKERS)).sum(1)
+        babble = torch.unflatten(talkers / self.level(talkers), 0, (-1, _BABBLE_TALKERS)).sum(1)
         rest = pieces - len(real) - len(babble)
         coloured = (self._emphasis * (self._hertz / 1000) ** uniform(rest, -2, 0.3)).expand(-1, frames, -1)
         noise = torch.cat([real, babble, coloured])[torch.rand(pieces).argsort()]

@@ -20,8 +20,8 @@ def _noise(random: Generator) -> Floats:
     response = _HERTZ ** random.uniform(-1.5, 1)
     if random.random() < 0.5:
         response /= np.hypot(1, (_HERTZ - _between(random, 100, 2500)) / random.uniform(10, 200))
-    wave = np.fft.irfft(np.fft.rfft(random.standard_normal(len(_TIME))) * response)
-    return wave / wave.std()
+    wave: Floats = np.fft.irfft(np.fft.rfft(random.standard_normal(len(_TIME))) * response)
+    return wave / float(wave.std())
 
 
 def _harmonics(random: Generator, hertz: Floats) -> Floats:
@@ -79,8 +79,8 @@ _SOURCES: tuple[Callable[[Generator], Floats], ...] = (
 def _envelope(random: Generator) -> Floats:
     steady = np.ones(len(_TIME))
     beating = 0.5 + 0.5 * np.sin(2 * np.pi * random.uniform(1, 7) * _TIME)
-    bursts = np.searchsorted(np.cumsum(random.uniform(0.05, 0.7, 60)), _TIME) % 2.0
-    envelopes: list[Floats] = [steady, beating, bursts]
+    bursts = np.searchsorted(np.cumsum(random.uniform(0.05, 0.7, 60)), _TIME) % 2
+    envelopes: list[Floats] = [steady, beating, bursts.astype(np.float64)]
     return envelopes[random.integers(len(envelopes))]
 
 
@@ -90,5 +90,5 @@ def sound(seed: int) -> Floats:
     source = _SOURCES[seed % len(_SOURCES)]
     wave = source(random) + source(random) if random.random() < 0.3 else source(random)
     wave = wave / wave.std() * _envelope(random) + _noise(random) * _between(random, 3e-4, 1)
-    loudest: float = np.abs(wave).max()
-    return wave * (30000 / loudest)
+    samples: Floats = wave * (30000 / np.abs(wave).max())
+    return samples

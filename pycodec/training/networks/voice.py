@@ -15,6 +15,7 @@ from pycodec.training.networks.layers import Voice
 from pycodec.training.networks.pieces import GROUP_VOICES, GROUPS, VOICES, Pieces
 from pycodec.training.networks.pool import LogBands, Pool
 
+STEPS = 16_000
 NOISY_SHARE = 0.55
 SCALE = 30.0
 MARGIN = 0.15
