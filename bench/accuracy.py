@@ -1,4 +1,4 @@
-"""The tables and plot of docs/accuracy.md."""
+"""The plot of docs/accuracy.md, and its tables on the paper's system."""
 
 import papers
 
@@ -8,7 +8,6 @@ from pycodec.evaluate import report_plots
 from pycodec.evaluate.sweep import Row, Sweep, grid, sweep
 from pycodec.evaluate.sweep_sets import open_set
 from pycodec.parallel import open_workers
-from pycodec.pipeline.evidence import Method
 
 SETS = ("long", "short", "voxforge")
 FLOAT, PAPER = Codec(uncompressed=True), Codec(bits=3, max_components=768)
@@ -30,15 +29,14 @@ def main() -> None:
     sets, bundled = [open_set(args.speech / name, papers.strictly) for name in SETS], Ubm.default()
     with open_workers(args.jobs, processes=True, progress=True) as workers:
 
-        def run(ubm: Ubm, codecs: list[Codec], method: Method | None = None) -> list[Sweep]:
-            return [sweep(ubm, one, codecs, workers, papers.strictly, method=method) for one in sets]
+        def run(ubm: Ubm, codecs: list[Codec]) -> list[Sweep]:
+            return [sweep(ubm, one, codecs, workers, papers.strictly) for one in sets]
 
         given = args.telephone_ubm
         large = run(
             Ubm.load(given) if given else papers.trained(args.speech, workers, "telephone2003"),
             [PAPER, THIRD, DEFAULT],
         )
-        plain = run(bundled, [DEFAULT], Method(compensate=False))
         full = run(bundled, grid(bundled, [128, 255, 512, 1024, 2048], [1, 2, 3, 5]))
 
     def publish(name: str, titles: list[str], rows: list[list[str]]) -> None:
@@ -50,24 +48,15 @@ def main() -> None:
         ("`telephone2003`, plain MAP", "float", large, FLOAT),
         ("", "3 bits, max 768", large, PAPER),
         ("", "compact", large, DEFAULT),
-        ("bundled, plain MAP", "float", plain, FLOAT),
-        ("", "compact", plain, DEFAULT),
-        ("bundled, compensated", "float", full, FLOAT),
-        ("", "**compact**", full, DEFAULT),
-        ("", "**compact**", full, CARD),
+        ("bundled, voiceprint", "float", full, FLOAT),
+        ("", "Lloyd-Max", full, DEFAULT),
+        ("", "Lloyd-Max", full, CARD),
     ]
     found = [(system, name, rows_of(results, codec)) for system, name, results, codec in steps]
     publish(
         "steps",
         ["UBM and enrolment", "Codec", "Bytes"],
         [[a, b, size(rows), *map(papers.with_interval, rows)] for a, b, rows in found],
-    )
-    decisions = [rows_of(full, codec) for codec in (DEFAULT, CARD)]
-    cell = "{0.false_accept:.1f} / {0.false_reject:.0f} / {0.cllr:.2f} ({0.min_cllr:.2f})"
-    publish(
-        "decisions",
-        ["Bytes"],
-        [[size(rows), *(cell.format(row.summary) for row in rows)] for rows in decisions],
     )
     codecs = [
         (name, rows_of(large, codec)) for name, codec in (("3 bits, max 768", PAPER), ("compact", THIRD))

@@ -84,12 +84,21 @@ def main():
     )
     args = papers.parsed(parser)
 
-    def publish(name, rows, titles=("", *(f"`{name}`" for name in SETS))):
+    columns = [f"`{name}`" for name in SETS]
+
+    def publish(name, rows, titles):
         papers.publish(args, name, papers.markdown(titles, rows), "accuracy.md")
 
-    def rate_rows(title, sets, **options):
-        accepts, rejects = zip(*(errors(heard, **options) for heard in sets), strict=True)
-        return [[f"{title}: false accepts", *accepts], ["False rejects", *rejects]]
+    def rate_rows(title, pair, **options):
+        """`pair` is the sets as shipped, and each under the calibration that left it out."""
+        rows = []
+        for sets, label in zip(pair, ("", ", set left out"), strict=True):
+            accepts, rejects = zip(*(errors(heard, **options) for heard in sets), strict=True)
+            rows += [
+                ["" if rows else title, f"False accepts{label}", *accepts],
+                ["", f"False rejects{label}", *rejects],
+            ]
+        return rows
 
     def both_ways(ubm):
         with open_workers(args.jobs, processes=True, progress=True) as workers:
@@ -97,26 +106,43 @@ def main():
             others = [hear_set(ubm, folder, workers) for folder in args.others]
         return list(sets.values()), list(left_out(sets, others))
 
-    shipped, unseen = both_ways(Ubm.default())
+    default = both_ways(Ubm.default())
+    shipped, unseen = default
+    smaller = [list(map(small, sets)) for sets in default]
     refused = [f"{100 * np.mean([test is None for test in heard.tests]):.1f}" for heard in shipped]
-    rows = rate_rows("At the default", unseen) + rate_rows("At 0.1%", unseen, rate=0.001)
-    rows += rate_rows("At the default, as shipped", shipped)
-    publish("decisions", [*rows, ["Tests refused as not speech", *refused]])
-    sizes = [
-        [f"{size:,} bytes", *(eer(heard, SIZES.index(size)) for heard in unseen)] for size in sorted(SIZES)
-    ]
-    publish("eer", [*sizes, ["512 bytes, small build", *(eer(small(heard)) for heard in unseen)]])
-    banks = [[f"`{name}`", size, *named_shares(unseen[SETS.index(name)], size)] for name, size in BANKS]
-    publish("identify", banks, ["Set", "Speakers", "Members named", "Strangers named"])
+    rows = rate_rows("1%, the default", default) + rate_rows("0.1%", default, rate=0.001)
+    publish(
+        "decisions", [*rows, ["Either", "Tests refused as not speech", *refused]], ["Setting", "", *columns]
+    )
 
-    released = both_ways(Ubm.load(BUNDLED_UBMS[1]))[1]
-    rows = rate_rows("255 bytes", unseen, setting=CARD) + rate_rows("Small build", list(map(small, unseen)))
-    rows += rate_rows("Frame by frame", unseen, by_frames=True)
-    rows += rate_rows("Plain MAP", unseen, setting=PLAIN, by_frames=True)
+    rows = [
+        [f"{size:,} bytes", *(eer(heard, SIZES.index(size)) for heard in shipped)] for size in sorted(SIZES)
+    ]
+    rows += [
+        ["512 bytes, set left out", *map(eer, unseen)],
+        ["512 bytes, small build", *map(eer, smaller[0])],
+    ]
+    publish("eer", rows, ["", *columns])
+
+    rows = [
+        [
+            f"`{name}`",
+            size,
+            *(share for sets in default for share in named_shares(sets[SETS.index(name)], size)),
+        ]
+        for name, size in BANKS
+    ]
+    shares = ["Members named", "Strangers named", "Members, set left out", "Strangers, set left out"]
+    publish("identify", rows, ["Set", "Speakers", *shares])
+
+    released = both_ways(Ubm.load(BUNDLED_UBMS[1]))
+    rows = rate_rows("255 bytes", default, setting=CARD) + rate_rows("Small build", smaller)
+    rows += rate_rows("Frame by frame", default, by_frames=True)
+    rows += rate_rows("Plain MAP", default, setting=PLAIN, by_frames=True)
     rows += rate_rows("Version 1 on a host", released)
     rows += rate_rows("Version 1 on a device", released, by_frames=True)
     rows += rate_rows("Version 1, plain MAP", released, setting=PLAIN, by_frames=True)
-    publish("kinds", rows)
+    publish("kinds", rows, ["Kind", "", *columns])
 
 
 if __name__ == "__main__":

@@ -3,6 +3,21 @@
 
 #if defined(GMMC_ARM_DSP)
 
+function gmmc_dsp_pair_inputs
+1:  ldm r0!, {r4-r11}
+    pkhbt r3, r4, r5, lsl #16
+    pkhtb r4, r5, r4, asr #16
+    pkhbt r5, r6, r7, lsl #16
+    pkhtb r6, r7, r6, asr #16
+    pkhbt r7, r8, r9, lsl #16
+    pkhtb r8, r9, r8, asr #16
+    pkhbt r9, r10, r11, lsl #16
+    pkhtb r10, r11, r10, asr #16
+    stm r2!, {r3-r10}
+    cmp r0, r1
+    bne 1b
+    pop {r4-r11, pc}
+
 /* Eight weights of one row, against the inputs in r8 to r11. */
 .macro eight_weights row, sum
     ldm \row!, {r6, r7}

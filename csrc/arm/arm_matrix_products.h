@@ -4,7 +4,9 @@
 void gmmc_dsp_matrix_products(const uint8_t *weights, size_t rows, uint32_t columns, const int32_t *pairs,
                               int32_t *sums);
 
-/* The kernel unpacks the even bytes of a word of weights, then the odd ones. The inputs must match. */
+/* The kernel unpacks the even bytes of a word of weights, then the odd ones. This orders inputs to match. */
+void gmmc_dsp_pair_inputs(const int16_t *in, const int16_t *end, int32_t *pairs);
+
 static inline void arm_matrix_products(const uint8_t *weights, size_t rows, uint32_t columns,
                                        const int16_t *in, int32_t *sums)
 {
@@ -13,12 +15,7 @@ static inline void arm_matrix_products(const uint8_t *weights, size_t rows, uint
         matrix_products(weights, rows, columns, in, sums);
         return;
     }
-    UNROLL(4)
-    for (uint32_t at = 0; at < columns / 2; at += 2) {
-        int32_t first = load_pairs(in + 2 * at), second = load_pairs(in + 2 * at + 2);
-        __asm__("pkhbt %0, %1, %2, lsl #16" : "=r"(pairs[at]) : "r"(first), "r"(second));
-        __asm__("pkhtb %0, %2, %1, asr #16" : "=r"(pairs[at + 1]) : "r"(first), "r"(second));
-    }
+    gmmc_dsp_pair_inputs(in, in + columns, pairs);
     gmmc_dsp_matrix_products(weights, rows, columns, pairs, sums);
 }
 #define matrix_products arm_matrix_products

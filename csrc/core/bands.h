@@ -23,7 +23,7 @@ LANE_APART void log_bands(const uint8_t *section, const int16_t *samples, lane s
     UNROLL(8)
     for (int band = 1; band <= GMMC_BANDS; band++)
         total += work.filters[band];
-    UNROLL(2)
+    UNROLL(4)
     for (int band = 0; band < GMMC_BANDS; band++)
         logs_q7[band] = (log_energy_q8(work.filters[band + 1] + (total >> FLOOR_BITS)) >> 1) + shift * 256;
 }

@@ -22,7 +22,7 @@ LANE_INLINE void write_deltas(gmmc_gate *gate, const uint8_t *section, uint32_t 
     VALUES(slopes, GMMC_BANDS);
     const int16_t *first = recent_frame(gate, age + 2), *before = recent_frame(gate, age + 1);
     const int16_t *after = recent_frame(gate, age - 1), *last = recent_frame(gate, age - 2);
-    UNROLL(4)
+    UNROLL(8)
     for (int band = 0; band < GMMC_BANDS; band++)
         slopes.at[band] = (int16_t)((2 * (last[band] - first[band]) + after[band] - before[band]) >> 2);
     apply_layer(section + BAND_DELTAS, DELTAS, GMMC_BANDS, slopes.at, deltas);
@@ -39,7 +39,7 @@ LANE_FUNCTION void next_speech_frame(gmmc_frontend *frontend, int16_t *frame)
     int32_t share_q16 = (int32_t)(65536 / (weight < MEAN_MEMORY_FRAMES ? weight : MEAN_MEMORY_FRAMES));
     int16_t *restrict centred_q7 = hearing->voice.pair.bands_q7[1 - hearing->waiting];
     int32_t *restrict means_q19 = hearing->means_q19;
-    UNROLL(4)
+    UNROLL(8)
     for (int band = 0; band < GMMC_BANDS; band++) {
         means_q19[band] += (bands_q7[band] - (means_q19[band] >> 12)) * share_q16 >> 4;
         centred_q7[band] = (int16_t)(bands_q7[band] - (means_q19[band] >> 12));

@@ -12,6 +12,7 @@ LANE_INLINE void matrix_products(const uint8_t *weights, size_t rows, uint32_t c
 {
     for (size_t row = 0; row < rows; row++, weights += columns) {
         int32_t sum = 0;
+        UNROLL(8)
         for (uint32_t column = 0; column < columns; column++)
             sum += (int32_t)(int8_t)load_u8(weights + column) * in[column];
         sums[row] = sum;

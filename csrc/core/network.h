@@ -28,7 +28,7 @@ LANE_FUNCTION void apply_layer(const uint8_t *layer, uint32_t rows, uint32_t col
         int32_t sums[ROWS_AT_ONCE];
         count = rows < ROWS_AT_ONCE ? rows : ROWS_AT_ONCE;
         matrix_products(weights, count, columns, in, sums);
-        UNROLL(2)
+        UNROLL(4)
         for (uint32_t row = 0; row < count; row++) {
             int32_t scaled = narrowed(sums[row] >> 6, 18) * (load_i16_at(gains, row) & GAIN_MASK);
             out[row] = (int16_t)narrowed(rounded(scaled, 11) + load_i16_at(biases, row), VALUE_BITS);
@@ -69,6 +69,7 @@ LANE_FUNCTION void apply_trunk(const uint8_t *trunk, uint32_t width, uint32_t di
     VALUES(change, WIDEST_TRUNK);
     apply_layer(trunk, width, 2 * GMMC_BANDS, frames, values);
     trunk += LAYER_BYTES(width, 2 * GMMC_BANDS);
+    UNROLL(4)
     for (size_t at = 0; at < width; at++)
         values[at] = (int16_t)rectified(values[at]);
     for (; dilations; dilations >>= 4) {

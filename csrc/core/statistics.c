@@ -22,7 +22,7 @@ GMMC_INLINE int32_t whitened_cost_q12(const uint8_t *record, const int16_t *rest
     const uint8_t *means = record_means(record), *scales = record_scales(record, GMMC_PRINT_COLUMNS);
     int shift = 10 + (int)record_precision(record);
     uint32_t energy_q16 = 0;
-    UNROLL(4)
+    UNROLL(8)
     for (uint32_t d = 0; d < GMMC_PRINT_COLUMNS; d++) {
         int16_t difference = (int16_t)(frame[d] - load_i16_at(means, d));
         z_q8[d] = (int16_t)narrowed(rounded((int32_t)difference * load_i16_at(scales, d), shift), 13);
@@ -33,7 +33,7 @@ GMMC_INLINE int32_t whitened_cost_q12(const uint8_t *record, const int16_t *rest
 
 GMMC_INLINE void move_towards(int16_t *restrict shifts_q11, const int16_t *restrict z_q8, int32_t share_q15)
 {
-    UNROLL(4)
+    UNROLL(8)
     for (int d = 0; d < GMMC_PRINT_COLUMNS; d++)
         shifts_q11[d] =
             (int16_t)(shifts_q11[d] + rounded(((int32_t)z_q8[d] * 8 - shifts_q11[d]) * share_q15, 15));
