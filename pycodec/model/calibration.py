@@ -45,6 +45,12 @@ class Calibration:
         return cls(_IDENTITY[None], 0 * _IDENTITY, np.full(len(_RATES), UNREACHABLE))
 
     @classmethod
+    def from_scoring_bytes(cls, half: bytes) -> "Calibration":
+        fields = layouts.parse(layouts.SCORING, half)
+        slopes = np.array([fields.shift_slopes, fields.vector_slopes]) / Q16
+        return cls(slopes, np.array(fields.offsets) / Q16, STANDARD_THRESHOLDS)
+
+    @classmethod
     def fit(
         cls,
         values: Floats,

@@ -15,7 +15,8 @@ from pycodec.support.files import scratch_file
 from pycodec.support.limits import check_shape
 from pycodec.support.workers import Workers
 from pycodec.training import extraction, held_out, mapping
-from pycodec.training.calibrating import Kind, recalibrated
+from pycodec.training.calibrating import recalibrated
+from pycodec.training.inherited import with_inherited_calibration
 from pycodec.training.mixture import fit_mixture
 from pycodec.training.presets import Preset
 from pycodec.training.spool import Spool
@@ -23,8 +24,6 @@ from pycodec.training.voices import with_voice_sections
 
 MOST_COPIES = 16
 _SHORTLIST_FRAMES = 200_000
-# In nats. Held-out speakers are of the UBM's own corpus, and impostors score higher in any other.
-_MARGINS = {Kind.FUSED: 0.0, Kind.SHIFTS: 0.0, Kind.RAW: 0.0, Kind.NORMALISED: 0.0}
 
 
 @dataclass(frozen=True)
@@ -101,5 +100,8 @@ def train_on(utterances: Sequence[Utterance], plan: Plan, workers: Workers, comp
     trials = held_out.outcomes(ubm, kept, preset.plain, plan.simulate, plan.seed, workers, complain)
     calibrated = trials is not None and trials.suffice()
     if trials and calibrated:
-        ubm = recalibrated(ubm, trials, keep_raw=preset.plain, margins=None if preset.plain else _MARGINS)
+        if ubm.makes_voiceprints:
+            ubm = with_inherited_calibration(ubm, trials)
+        else:
+            ubm = recalibrated(ubm, trials, keep_raw=preset.plain)
     return Trained(ubm, len(speakers), len(spared) if calibrated else 0, seconds(spool.frames), likelihood)
