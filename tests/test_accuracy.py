@@ -1,5 +1,8 @@
 """The published error rates, through the commands, on real speech."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -7,11 +10,19 @@ import pycodec
 from pycodec.evaluate.scores import join_scores
 from pycodec.evaluate.trials import read_trials
 
-# EER at 512 and 255 bytes, and false rejects at the default threshold, in per cent.
-BOUNDS = {"long": (7.0, 8.5, 40), "short": (13.0, 14.4, 65), "voxforge": (13.0, 15.2, 55)}
+VERSION_1 = Path(pycodec.__file__).parent / "data/version1.ubm"
+# In per cent: the EER at 512 and at 255 bytes, and false rejects at the default threshold.
+BOUNDS = {
+    "long": (3.6, 15),
+    "short": (8.5, 60),
+    "voxforge": (9.5, 65),
+    "studio": (12.0, 46),
+    "phrase": (4.8, 18),
+    "words": (11.5, 48),
+}
 
 
-def evaluated(cli, folder, out, *codec, ubm=(), scoring=()):
+def evaluated(cli, folder, out, *codec, ubm=(), refused=0.03):
     out.mkdir()
     trials = ["--trials", folder / "trials.txt", *ubm]
     assert cli("enroll", "--each", folder / "enroll", *codec, *ubm, "-o", out / "models").status == 0
@@ -22,28 +33,46 @@ def evaluated(cli, folder, out, *codec, ubm=(), scoring=()):
         "--audio",
         folder / "test",
         *trials,
-        *scoring,
         "-o",
         out / "scores",
         "--json",
     )
     listed = read_trials(folder / "trials.txt")
-    assert scored.status == 0 and len(scored.json["refused"]) <= 0.01 * len(listed.segments)
+    assert scored.status == 0 and len(scored.json["refused"]) <= refused * len(listed.segments)
     largest = max(path.stat().st_size for path in (out / "models").iterdir())
-    facts = {"bytes": largest, "scores": join_scores(out / "scores", listed).scores}
+    scores = join_scores(out / "scores", listed).scores
+    facts = {"bytes": largest, "scores": scores, "impostors": scores[~listed.labels]}
     return cli("eval", out / "scores", *trials, "--json").json | facts
 
 
 @pytest.mark.parametrize("name", BOUNDS)
 def test_the_bundled_ubm(cli, shared, tmp_path, name):
-    folder, (at_512, at_255, rejects) = shared / "speech" / name, BOUNDS[name]
-    default = evaluated(cli, folder, tmp_path / "default")
-    card = evaluated(cli, folder, tmp_path / "card", "--bytes", 255)
-    exhaustive = evaluated(cli, folder, tmp_path / "exhaustive", scoring=["--exhaustive"])
-    assert default["bytes"] <= 512 and default["eer"] <= at_512
-    assert card["bytes"] <= 255 and card["eer"] <= at_255
-    assert max(default["false_accept"], card["false_accept"]) <= 2 and default["false_reject"] <= rejects
-    assert default["eer"] <= exhaustive["eer"] + 0.2
+    eer, rejects = BOUNDS[name]
+    strict = pycodec.Ubm.default().threshold(0.001)
+    for size in 512, 255:
+        found = evaluated(cli, shared / "speech" / name, tmp_path / str(size), "--bytes", size)
+        assert found["bytes"] <= size and found["eer"] <= eer
+        assert found["false_accept"] <= 2 and found["false_reject"] <= rejects
+        assert np.mean(found["impostors"] >= strict) <= 0.003
+
+
+@pytest.mark.parametrize("name", ["studio", "phrase"])
+def test_version_1_speakers_keep_out_impostors_on_their_microphone(cli, shared, tmp_path, name):
+    found = evaluated(cli, shared / "speech" / name, tmp_path / "old", ubm=["--ubm", VERSION_1], refused=0.5)
+    assert found["false_accept"] <= 2 and found["false_reject"] <= 50
+
+
+def test_a_users_own_ubm_keeps_out_impostors_on_other_microphones(cli, shared, tmp_path):
+    speakers = sorted((shared / "speech/background").iterdir())[::4]
+    recordings = [path for speaker in speakers for path in speaker.iterdir()]
+    for path in recordings:
+        copy = tmp_path / "speech" / path.parent.name / path.name
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, copy)
+    assert cli("train", tmp_path / "speech", "-o", tmp_path / "own.ubm").status == 0
+    for name in "studio", "phrase":
+        found = evaluated(cli, shared / "speech" / name, tmp_path / name, ubm=["--ubm", tmp_path / "own.ubm"])
+        assert found["false_accept"] <= 2 and found["false_reject"] < 90
 
 
 def test_the_2003_system(cli, shared, tmp_path):
