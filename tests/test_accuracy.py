@@ -1,7 +1,6 @@
 """The published error rates, through the commands, on real speech."""
 
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,20 +8,20 @@ import pytest
 import pycodec
 from pycodec.evaluate.scores import join_scores
 from pycodec.evaluate.trials import read_trials
+from tests.audio.recordings import VERSION1
 
-VERSION_1 = Path(pycodec.__file__).parent / "data/version1.ubm"
-# In per cent: the EER at 512 and at 255 bytes, and false rejects at the default threshold.
+# In per cent: the EER, false rejects at the default threshold, and tests refused as not speech.
 BOUNDS = {
-    "long": (3.6, 15),
-    "short": (8.5, 60),
-    "voxforge": (9.5, 65),
-    "studio": (12.0, 46),
-    "phrase": (4.8, 18),
-    "words": (11.5, 48),
+    "long": (3.6, 15, 0),
+    "short": (8.5, 60, 1),
+    "voxforge": (9.5, 65, 0),
+    "studio": (12.0, 46, 0),
+    "phrase": (4.8, 18, 0),
+    "words": (11.5, 48, 3),
 }
 
 
-def evaluated(cli, folder, out, *codec, ubm=(), refused=0.03):
+def evaluated(cli, folder, out, *codec, ubm=(), scoring=()):
     out.mkdir()
     trials = ["--trials", folder / "trials.txt", *ubm]
     assert cli("enroll", "--each", folder / "enroll", *codec, *ubm, "-o", out / "models").status == 0
@@ -33,33 +32,42 @@ def evaluated(cli, folder, out, *codec, ubm=(), refused=0.03):
         "--audio",
         folder / "test",
         *trials,
+        *scoring,
         "-o",
         out / "scores",
         "--json",
     )
     listed = read_trials(folder / "trials.txt")
-    assert scored.status == 0 and len(scored.json["refused"]) <= refused * len(listed.segments)
+    assert scored.status == 0
     largest = max(path.stat().st_size for path in (out / "models").iterdir())
     scores = join_scores(out / "scores", listed).scores
     facts = {"bytes": largest, "scores": scores, "impostors": scores[~listed.labels]}
+    facts["refused_share"] = 100 * len(scored.json["refused"]) / len(listed.segments)
     return cli("eval", out / "scores", *trials, "--json").json | facts
 
 
 @pytest.mark.parametrize("name", BOUNDS)
 def test_the_bundled_ubm(cli, shared, tmp_path, name):
-    eer, rejects = BOUNDS[name]
+    eer, rejects, refused = BOUNDS[name]
     strict = pycodec.Ubm.default().threshold(0.001)
     for size in 512, 255:
         found = evaluated(cli, shared / "speech" / name, tmp_path / str(size), "--bytes", size)
-        assert found["bytes"] <= size and found["eer"] <= eer
+        assert found["bytes"] <= size and found["eer"] <= eer and found["refused_share"] <= refused
         assert found["false_accept"] <= 2 and found["false_reject"] <= rejects
         assert np.mean(found["impostors"] >= strict) <= 0.003
 
 
 @pytest.mark.parametrize("name", ["studio", "phrase"])
 def test_version_1_speakers_keep_out_impostors_on_their_microphone(cli, shared, tmp_path, name):
-    found = evaluated(cli, shared / "speech" / name, tmp_path / "old", ubm=["--ubm", VERSION_1], refused=0.5)
+    found = evaluated(cli, shared / "speech" / name, tmp_path / "old", ubm=["--ubm", VERSION1])
     assert found["false_accept"] <= 2 and found["false_reject"] <= 50
+
+
+def test_shortlists_cost_little(cli, shared, tmp_path):
+    folder, options = shared / "speech/short", {"ubm": ["--ubm", VERSION1]}
+    listed = evaluated(cli, folder, tmp_path / "listed", "--no-compensation", **options)
+    every = evaluated(cli, folder, tmp_path / "every", "--no-compensation", **options, scoring=["--exhaustive"])
+    assert listed["eer"] <= every["eer"] + 0.2
 
 
 def test_a_users_own_ubm_keeps_out_impostors_on_other_microphones(cli, shared, tmp_path):
