@@ -11,6 +11,7 @@ from pycodec import native
 from pycodec.codec.speaker import levels_needed
 from pycodec.device.image import Image
 from pycodec.device.on_card import card_ubm
+from pycodec.format.sections import Tag
 from tests.csrc.speech import ENROLMENT, TEST, pcm_of
 from tests.csrc.targets import CSRC, installed, job
 
@@ -100,7 +101,8 @@ def measure(name, build, folder, ubm):
     parts = ubm.device_bytes(), pcm_of(TEST).astype("<i2").tobytes(), speaker
     values = _counted(target, program, parts)
     # The run is only believed if it gave the host's score.
-    assert values["score"] == [round(pycodec.verify(speaker, TEST, ubm).score * native.Q16) % 2**32]
+    on_device = ubm.without(Tag.SCORING) if ubm.scores_by_cosine else ubm
+    assert values["score"] == [round(pycodec.verify(speaker, TEST, on_device).score * native.Q16) % 2**32]
     figures = {key: round(np.mean(each)) for key, each in values.items()}
     if ubm.makes_voiceprints:
         figures |= _lock_figures(target, objects, size, ubm, speaker)

@@ -147,7 +147,7 @@ def test_the_longest_audio_cannot_overflow_a_tally(version1):
         tally.merge(tally)
     once = pycodec.verify(version1_model(), GENUINE)
     assert tally.scores().llr[0] == pytest.approx(once.llr, abs=2 / native.Q16)
-    assert tally.scores().score[0] >= version1.threshold()
+    assert tally.scores().score[0] == pytest.approx(once.score, abs=1)
 
 
 def test_audio_past_the_limit_is_refused(monkeypatch):

@@ -71,8 +71,8 @@ def test_a_decoded_model_is_encoded_for_its_own_ubm(files):
 @pytest.mark.parametrize(
     "command",
     [
-        "verify SPEAKERS audio/call.wav --name linda",
-        "identify SPEAKERS audio/call.wav",
+        "verify SPEAKERS audio/call.wav --name linda --false-accept 0.1",
+        "identify SPEAKERS audio/call.wav --false-accept 0.2",
         "decode SPEAKERS --name zoe -o out.dubm",
         "encode SPEAKERS --bytes 200 -o out",
         "score --models SPEAKERS --audio audio --trials trials -j 1 -o out.txt",
@@ -94,8 +94,10 @@ def test_verbs_need_no_ubm(cli, command, speakers):
 def test_a_bank_image_or_speaker_stands_for_its_ubm(cli, files):
     assert cli("image", "models", "-o", "old.hex", "--address", 0).status == 0
     with pycodec.Bank("old staff.bank") as bank:
-        for model in "old staff.bank", "old.hex", "models/linda.spk", "models/zoe.spk", files["zoe"], bank:
+        for model in "old staff.bank", "models/linda.spk", "models/zoe.spk", files["zoe"], bank:
             assert ubms.as_ubm(model).data == OLD.data
+    # An image's UBM scores as the device does.
+    assert ubms.as_ubm("old.hex").data == OLD.without(Tag.SCORING).data
     Path("own.spk").write_bytes(small_speaker(small_ubm(1), 0, bits=3))
     assert (
         "own.spk: this speaker was made with a UBM that is not"
@@ -151,8 +153,9 @@ def test_a_calibration_stays_with_a_bank_its_copies_and_its_images(cli, files):
     cli("bank", "backup", "made.bank", "-o", "backup.bank")
     cli("image", "made.bank", "-o", "made.bin")
     cli("convert", "made.bank", "-o", "back.ubm")
-    for path in "old staff.bank", "made.bank", "copy.bank", "backup.bank", "made.bin", "back.ubm":
+    for path in "old staff.bank", "made.bank", "copy.bank", "backup.bank", "back.ubm":
         assert pycodec.Ubm.load(path).data == strict.data
+    assert pycodec.Ubm.load("made.bin").data == strict.without(Tag.SCORING).data
     verified = cli("verify", "copy.bank", VOICE, "--name", "linda", "--json")
     assert verified.json["threshold"] == pycodec.verify(files["linda"], VOICE, strict).threshold
 

@@ -35,7 +35,7 @@ def _layer(weights: Floats, biases: Floats) -> bytes:
     if gains.max() > _LARGEST_GAIN:
         raise OverflowError("a network has a weight that its section cannot hold")
     values = np.rint(weights * 2**17 / gains[:, None]).astype(np.int8)
-    return _int16(gains) + _int16(biases / bands.UNIT) + values.tobytes()
+    return _int16(gains) + _int16(biases / bands.UNIT) + bytes(values.tobytes())
 
 
 def _normalisation(norm: nn.BatchNorm1d) -> tuple[Floats, Floats]:
