@@ -5,7 +5,7 @@ EXTRAS ?= test
 C_FILES := $(shell find csrc tests bench -name '*.[ch]')
 HOST_FLAGS := -Icsrc/include -Icsrc/core -Icsrc/arm -DGMMC_MAX_DIMENSIONS=128 -DGMMC_MAX_WINDOW=512 -DGMMC_FAST_CRC
 
-.PHONY: demo device-demo lock-demo test lint bench
+.PHONY: demo device-demo lock-demo web-demo test lint bench
 
 demo: $(VENV)/built
 	$(BIN)/pycodec demo
@@ -17,6 +17,9 @@ device-demo: $(VENV)/built
 lock-demo: $(VENV)/built
 	$(MAKE) -C csrc/firmware/lock
 	$(BIN)/python csrc/firmware/lock/demo.py build/lock.elf
+
+web-demo:
+	$(MAKE) -C csrc/web serve
 
 test: $(VENV)/with-$(EXTRAS)
 	$(BIN)/pytest $(PYTEST_FLAGS)
