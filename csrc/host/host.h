@@ -59,23 +59,36 @@ void gmmc_roster_products(const gmmc_roster *roster, const float *values, float 
 void gmmc_roster_results(const gmmc_roster *roster, const int64_t *totals, uint32_t frames, int32_t *llrs_q16,
                          int32_t *scores_q16);
 
-/* A gallery holds voiceprint files, expanded to a byte a value. The caller owns its arrays. */
-typedef struct {
-    gmmc_lengths lengths;
-    int32_t spread_q10, terms_q16[4];
-} gmmc_gallery_entry;
-
+/* A gallery holds voiceprint files, which are as for a roster. The caller owns the arrays.
+ * gmmc_gallery_fill writes the last four, which have a row for each speaker. */
 typedef struct {
     size_t count;
-    int8_t *shifts, *vectors; /* a row for each speaker, starting at zero */
-    gmmc_gallery_entry *entries;
+    const uint8_t *files;
+    const uint64_t *starts;
+    int8_t *vectors;
+    int32_t *inverse_lengths_q30, *speech_terms_q16, *size_terms_q16;
 } gmmc_gallery;
 
-/* The files are as for a roster. */
-gmmc_status gmmc_gallery_fill(const gmmc_gallery *gallery, const gmmc_ubm *ubm, const uint8_t *files,
-                              const uint64_t *starts, size_t *failed);
+typedef struct {
+    int32_t place, score_q16, llr_q16;
+} gmmc_match;
+
+/* On failure *failed is the file at fault. */
+gmmc_status gmmc_gallery_fill(const gmmc_gallery *gallery, const gmmc_ubm *ubm, size_t *failed);
 void gmmc_gallery_score(const gmmc_kernel *kernel, const gmmc_gallery *gallery, const gmmc_ubm *ubm,
                         const gmmc_voiceprint *print, gmmc_likeness *likenesses, int32_t *scores_q16);
+/* `best_q16` is a heap of the `top` highest scores so far, least first, to carry from gallery to gallery.
+ * Start it at INT32_MIN. This lists every speaker who enters the heap or ties with its least, and returns
+ * how many. `matches` has room for the whole gallery.
+ * It passes over whoever could not, even if the cosine of the shifts were `shift_cosine`. Lengths are rounded
+ * down, so a cosine can pass 1, but none passes 8/7. */
+size_t gmmc_gallery_search(const gmmc_kernel *kernel, const gmmc_gallery *gallery, const gmmc_ubm *ubm,
+                           const gmmc_voiceprint *print, float shift_cosine, int32_t *best_q16, size_t top,
+                           gmmc_match *matches);
+
+/* A bank's seal for each name and file. Each name ends in a zero, and the files are as for a roster. */
+void gmmc_seals(const char *names, const uint8_t *files, const uint64_t *starts, size_t count,
+                uint32_t *seals);
 
 /* A mean-only speaker's shifts, [M][D], in Q6 units of z. */
 void gmmc_expand_shifts(const gmmc_kernel *kernel, const gmmc_speaker *speaker, int16_t *shifts);

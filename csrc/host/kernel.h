@@ -51,6 +51,25 @@ typedef struct {
     uint32_t count, dimensions;
 } candidates;
 
+/* A voiceprint file's shifts. Bit n of `mask` says whether Gaussian n has a row of indices. */
+typedef struct {
+    const uint8_t *indices;
+    uint64_t mask;
+    uint32_t bits;
+} coded_rows;
+
+/* Of the rows' levels: their dot product with some values, and the sum of their squares. */
+typedef struct {
+    int32_t product;
+    uint32_t energy;
+} coded_sums;
+
+/* `count` is a multiple of 8. */
+void gmmc_unpack_levels(const uint8_t *indices, uint32_t count, uint32_t bits, int8_t *levels);
+coded_sums gmmc_plain_coded_sums(const coded_rows *rows, const int16_t *values);
+/* AVX2 or NEON. It reads up to 15 bytes past the rows. */
+coded_sums gmmc_simd_coded_sums(const coded_rows *rows, const int16_t *values);
+
 struct gmmc_kernel {
     const char *name;
     int (*quantise)(const float *features, size_t count, uint32_t dimensions, const float *centres,
@@ -73,6 +92,7 @@ struct gmmc_kernel {
     gmmc_status (*accumulate)(const candidates *all, const int16_t *frames, size_t count, int squares,
                               double *sums, double *cost);
     int (*compact_mean_shift)(const gmmc_speaker *speaker, uint16_t index, int16_t *shift);
+    coded_sums (*coded_sums)(const coded_rows *rows, const int16_t *values);
 };
 
 struct gmmc_gaussian;

@@ -59,6 +59,12 @@ LANE_FUNCTION int quantise(const float *restrict features, size_t count, uint32_
     return largest < 0xff000000;
 }
 
-const gmmc_kernel KERNEL = {KERNEL_NAME,          quantise,    cepstra_batch,     hearing_batch,
-                            many_matrix_products, rank_frames, summarise,         score_tile,
-                            score_lone,           accumulate,  compact_mean_shift};
+#if GMMC_LANES == 1
+#define CODED_SUMS gmmc_plain_coded_sums
+#else
+#define CODED_SUMS gmmc_simd_coded_sums
+#endif
+
+const gmmc_kernel KERNEL = {KERNEL_NAME,          quantise,    cepstra_batch,      hearing_batch,
+                            many_matrix_products, rank_frames, summarise,          score_tile,
+                            score_lone,           accumulate,  compact_mean_shift, CODED_SUMS};

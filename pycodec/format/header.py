@@ -3,6 +3,9 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from pycodec import native
 from pycodec.format import layouts
 
@@ -75,6 +78,11 @@ def is_float(data: bytes) -> bool:
 
 def is_voiceprint(data: bytes) -> bool:
     return data[_VERSION] == _VOICEPRINT
+
+
+def voiceprints_and_floats(files: native.Joined) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """`is_voiceprint` and `is_float`, for many files at once."""
+    return files.have_byte(_VERSION.start, *_VOICEPRINT), files.have_byte(_CODEC.start, *_FLOAT)
 
 
 def named_id(data: bytes) -> int:

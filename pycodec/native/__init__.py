@@ -14,8 +14,10 @@ from pycodec.native.arrays import (
     stride,
 )
 from pycodec.native.dispatch import kernel_name, kernels
+from pycodec.native.gallery import ANY_COSINE, Gallery, best_matches, vector_of
 from pycodec.native.gaussians import accumulate, best_records, build_records, quantise
 from pycodec.native.image import CoreImage, state_bytes, workspace_bytes
+from pycodec.native.joined import Joined, seals
 from pycodec.native.levels import level_tables, pack_indices, unpack_indices
 from pycodec.native.listener import DEVICE_RATES, MOST_LISTENED_FOR, CoreListener, CoreUtterance
 from pycodec.native.roster import Roster
@@ -26,13 +28,12 @@ from pycodec.native.voiceprint import (
     MOST_PRINT_COMPONENTS,
     PRINT_COLUMNS,
     VECTOR,
-    Gallery,
     Voiceprint,
     VoiceStatistics,
-    vector_of,
 )
 
 __all__ = [
+    "ANY_COSINE",
     "DEVICE_RATES",
     "FRAME_MAX",
     "LOWEST_SCORE",
@@ -53,12 +54,14 @@ __all__ = [
     "CoreUtterance",
     "Gallery",
     "IntegerFrames",
+    "Joined",
     "Pool",
     "Roster",
     "Selections",
     "VoiceStatistics",
     "Voiceprint",
     "accumulate",
+    "best_matches",
     "best_records",
     "build_records",
     "check_speaker_file",
@@ -68,6 +71,7 @@ __all__ = [
     "pack_indices",
     "quality_terms",
     "quantise",
+    "seals",
     "state_bytes",
     "stride",
     "unpack_indices",

@@ -1,16 +1,12 @@
-"""Voiceprints: gathering the statistics for one, writing it as a file, and comparing it with many."""
+"""Voiceprints: gathering the statistics for one, and writing it as a file."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pycodec._gmmc import ffi, lib
-from pycodec.errors import naming
 from pycodec.native.arrays import (
-    Q16,
     TOP,
     IntegerFrames,
     Pool,
@@ -19,7 +15,6 @@ from pycodec.native.arrays import (
     frames_pointer,
     pointer,
 )
-from pycodec.native.dispatch import current_kernel
 from pycodec.native.levels import levels_pointer
 from pycodec.native.status import check
 from pycodec.native.ubm import CoreUbm
@@ -137,47 +132,3 @@ class VoiceStatistics:
             view, self._ubm.view, self._view, pointer("gmmc_pool", self._pool, np.uint64)
         )
         return Voiceprint(self._ubm, view)
-
-
-@dataclass(frozen=True)
-class Likenesses:
-    """One column a speaker. `cosines` has a row for the shifts, and one for the vectors, NaN without both."""
-
-    llr: NDArray[np.float64]
-    score: NDArray[np.float64]
-    cosines: NDArray[np.float64]
-
-
-class Gallery:
-    """Voiceprint files, expanded for comparing. `names` label them in errors."""
-
-    def __init__(self, ubm: CoreUbm, files: Sequence[bytes], names: Sequence[object]) -> None:
-        self._ubm = ubm
-        self._count = len(files)
-        self._arrays = {
-            "shifts": ffi.new("int8_t[]", len(files) * ubm.components * ubm.dimensions),
-            "vectors": ffi.new("int8_t[]", len(files) * VECTOR),
-            "entries": ffi.new("gmmc_gallery_entry[]", len(files)),
-        }
-        self._view = ffi.new("gmmc_gallery *", {"count": len(files), **self._arrays})
-        starts = pointer("uint64_t", np.cumsum([0, *map(len, files)], dtype=np.uint64), np.uint64)
-        failed = ffi.new("size_t *")
-        status = lib.gmmc_gallery_fill(self._view, ubm.view, b"".join(files), starts, failed)
-        if status != lib.GMMC_OK:
-            with naming(names[failed[0]]):
-                check(status, "speaker")
-        self.nbytes = sum(ffi.sizeof(array) for array in self._arrays.values())
-
-    def compare(self, voiceprint: Voiceprint) -> Likenesses:
-        found = np.empty((self._count, 4), np.int32)
-        scores = np.empty(self._count, np.int32)
-        outputs = pointer("gmmc_likeness", found, np.int32), pointer("int32_t", scores, np.int32)
-        lib.gmmc_gallery_score(current_kernel(), self._view, self._ubm.view, voiceprint.view, *outputs)
-        of_shifts, of_vectors, llr, has_vector = found.T / Q16
-        return Likenesses(llr, scores / Q16, np.stack([of_shifts, np.where(has_vector, of_vectors, np.nan)]))
-
-
-def vector_of(ubm: CoreUbm, data: bytes) -> bytes:
-    """The voice network's vector in a voiceprint file, or nothing."""
-    vector = bytes(ffi.buffer(Gallery(ubm, [data], ["speaker"])._arrays["vectors"]))
-    return vector if any(vector) else b""

@@ -175,6 +175,13 @@ def _reloaded(ubm: Ubm, files: list[bytes], exhaustive: bool, threads: int, name
     return Scorer(ubm, files, exhaustive=exhaustive, threads=threads, names=names)
 
 
+def check_enough_for_models(frames: int) -> None:
+    """Raises unless a speaker that is scored frame by frame can be judged on this many."""
+    if frames < native.MIN_FRAMES:
+        found = f"{seconds(frames):.2f} s found, {seconds(native.MIN_FRAMES)} s needed"
+        raise TooLittleSpeechError(f"too little speech: {found}")
+
+
 class Tally:
     """The evidence so far for each of a Scorer's speakers. Those outside `wanted` get arbitrary values."""
 
@@ -225,9 +232,8 @@ class Tally:
 
     def check(self) -> None:
         """Raises unless there is enough speech to decide on. Only a voiceprint can be judged on a word."""
-        if not self._statistics and self.frames < native.MIN_FRAMES:
-            found = f"{seconds(self.frames):.2f} s found, {seconds(native.MIN_FRAMES)} s needed"
-            raise TooLittleSpeechError(f"too little speech: {found}")
+        if not self._statistics:
+            check_enough_for_models(self.frames)
 
     def scores(self) -> Scores:
         if not self.frames:

@@ -1,7 +1,7 @@
 """A bank: named speakers for one UBM in one SQLite file. formats/BANK.md describes it."""
 
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from pathlib import Path
 
 from pycodec.codec import speaker
@@ -10,7 +10,9 @@ from pycodec.format import header
 from pycodec.model.ubm import Ubm
 from pycodec.store import bank_rows, bank_schema
 from pycodec.store.bank_file import BankFile
+from pycodec.store.bank_listing import Listing, are_sealed, read_files, read_listing
 from pycodec.store.bank_writer import Writer
+from pycodec.store.groups import Group
 from pycodec.store.ubms import UbmLike, as_ubm, default_id, is_bundled, matching, ubm_of_bank, ubm_of_speakers
 from pycodec.support.files import Kept, PathLike, check_output, replacing, same_file
 from pycodec.support.names import check_name, composed, findable
@@ -139,14 +141,39 @@ class Bank(Mapping[str, bytes]):
         """A value that differs after any change to the bank, by any program."""
         return self._file.revision()
 
-    def seals(self) -> dict[str, int]:
-        """Each name, with a number that changes with its file. No speaker is read."""
+    def listing(self) -> Listing:
+        """Who is in the bank now. No speaker is read."""
         self._check_index_once()
         with self._file.reading() as connection:
-            seals = dict(connection.execute("SELECT name, seal FROM speakers"))
-            if len(seals) != bank_rows.count_speakers(connection):
-                raise FormatError(bank_rows.BROKEN_INDEX)
-        return seals
+            return read_listing(connection)
+
+    def groups(self, listing: Listing, doubted: set[str] | None = None) -> Iterator[Group]:
+        """The listed speakers, checked as by `scan` but in no order, and far sooner.
+
+        One who is not as listed is looked up by name. That finds a newer file, or none, or the damage.
+        `doubted` collects those names.
+        """
+        for part in listing.parts():
+            with self._file.reading() as connection:
+                files = read_files(connection, part)
+            group = Group(part.names.tolist(), files)
+            sealed = are_sealed(part, files)
+            if not sealed.all():
+                names = part.names[~sealed].tolist()
+                if doubted is not None:
+                    doubted.update(names)
+                newer = [(name, data) for name in names if (data := self._exactly(name))]
+                group = Group.of([*compress(group, sealed), *newer])
+            if group:
+                yield group
+
+    def _exactly(self, name: str) -> bytes | None:
+        """The file under just this spelling of a name."""
+        with self._file.reading() as connection:
+            if row := bank_rows.row_called(connection, name):
+                return row.file()
+            bank_rows.check_absent(connection, name)
+        return None
 
     def describe(self) -> dict[str, object]:
         with self._file.reading() as connection:

@@ -14,6 +14,7 @@ from pycodec.format.layouts import SPEAKER_MAGIC
 from pycodec.model.ubm import Ubm
 from pycodec.store.bank import Bank, check_speaker
 from pycodec.store.bank_file import is_bank
+from pycodec.store.groups import Group, grouped
 from pycodec.store.ubms import (
     UbmLike,
     as_ubm,
@@ -139,6 +140,11 @@ def readable_speakers(speakers: Mapping[str, bytes], complain: Complain) -> Iter
             complain(error)
         else:
             yield name, data
+
+
+def groups_of(speakers: Mapping[str, bytes]) -> Iterator[Group]:
+    """Every speaker, in no order."""
+    return speakers.groups(speakers.listing()) if isinstance(speakers, Bank) else grouped(speakers.items())
 
 
 def protect_speakers(folder: Path, output: Path) -> None:

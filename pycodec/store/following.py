@@ -1,8 +1,9 @@
 """Tells a program that holds speakers in memory what has changed where they are kept."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
@@ -10,13 +11,10 @@ from pycodec.errors import PycodecError
 from pycodec.model.ubm import Ubm
 from pycodec.store.bank import Bank
 from pycodec.store.bank_file import is_bank
-from pycodec.store.bank_schema import seal_of
+from pycodec.store.bank_listing import Listing
 from pycodec.store.collection import SpeakerFiles, shared_ubm
+from pycodec.store.groups import Entry, Group, grouped
 from pycodec.store.ubms import UbmLike, as_ubm
-
-Entry = tuple[str, bytes]
-# Past this many new speakers, one pass over the bank is quicker than a search for each.
-_MOST_SEARCHES = 4096
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,11 @@ class Change:
     source: Mapping[str, bytes]
     ubm: Ubm
     gone: set[str]
-    new: list[Entry]
+    new_groups: list[Group]
+
+    @property
+    def new(self) -> Iterator[Entry]:
+        return chain.from_iterable(self.new_groups)
 
 
 class Follower(Protocol):
@@ -51,7 +53,7 @@ def follow(speakers: Mapping[str, bytes] | str | os.PathLike[str], ubm: UbmLike)
 
 class _Snapshot:
     def __init__(self, speakers: Mapping[str, bytes], ubm: Ubm) -> None:
-        self._pending: Change | None = Change(speakers, ubm, set(), list(speakers.items()))
+        self._pending: Change | None = Change(speakers, ubm, set(), list(grouped(speakers.items())))
 
     def update(self, apply: Callable[[Change], None]) -> None:
         if self._pending:
@@ -69,7 +71,8 @@ class _BankFollower:
         self._bank = bank
         self._revision: object = None
         self._ubm_file = b""
-        self._seals: dict[str, int] = {}
+        self._held = Listing.empty()
+        self._doubted: set[str] = set()
 
     def update(self, apply: Callable[[Change], None]) -> None:
         # Taken first, so that a commit during the reads below is seen next time.
@@ -77,20 +80,21 @@ class _BankFollower:
         if revision == self._revision:
             return
         ubm = self._bank.ubm
-        stored = self._bank.seals()
-        held = self._seals if ubm.data == self._ubm_file else {}
-        seals = {name: seal for name, seal in stored.items() if held.get(name) == seal}
-        gone = self._seals.keys() - seals.keys()
-        new = self._fetch(stored.keys() - seals.keys())
-        apply(Change(self._bank, ubm, gone, new))
-        self._seals = seals | {name: seal_of(name, data) for name, data in new}
+        stored = self._bank.listing()
+        kept = self._held.is_in(stored if ubm.data == self._ubm_file else Listing.empty())
+        if self._doubted:
+            # These changed while they were read, so what was loaded is not what was listed.
+            kept &= [name not in self._doubted for name in self._held.names]
+        is_new = ~stored.is_in(self._held[kept])
+        doubted: set[str] = set()
+        new = list(self._bank.groups(stored[is_new], doubted))
+        apply(Change(self._bank, ubm, set(self._held.names[~kept]), new))
+        # The names that were loaded earlier stay, so that each is in memory once.
+        stored.names[~is_new] = self._held.names[kept]
+        self._held = stored
+        self._doubted = doubted
         self._ubm_file = ubm.data
         self._revision = revision
-
-    def _fetch(self, names: set[str]) -> list[Entry]:
-        if len(names) > _MOST_SEARCHES:
-            return [(name, data) for name, data in self._bank.items() if name in names]
-        return [(name, data) for name in sorted(names) if (data := self._bank.get(name))]
 
     def confirm(self, source: Mapping[str, bytes], names: Iterable[str]) -> bool:
         return True
@@ -111,7 +115,7 @@ class _FolderFollower:
         shared = shared_ubm([self._path], self._given_ubm)
         source = SpeakerFiles(self._path, shared)
         files = dict(source)
-        apply(Change(source, shared.ubm, set(self._files), list(files.items())))
+        apply(Change(source, shared.ubm, set(self._files), list(grouped(files.items()))))
         self._source = source
         self._files = files
 

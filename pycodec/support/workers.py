@@ -7,7 +7,8 @@ import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent import futures
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -74,7 +75,7 @@ class Workers:
     @contextmanager
     def for_arithmetic(self, *, here: bool = False) -> Iterator["Workers"]:
         """Threads, which need no copies, in place of local processes or, with `here`, of a cluster too."""
-        if self.executor and (here or isinstance(self.executor, ProcessPoolExecutor)):
+        if self.executor and (here or isinstance(self.executor, futures.ProcessPoolExecutor)):
             count = min(self.count, cores_to_use(None))
             with ThreadPoolExecutor(count) as pool:
                 yield Workers(pool, count, self.progress)
@@ -137,7 +138,8 @@ def open_workers(
     elif count == 1:
         yield Workers(None, 1, progress)
     elif processes:
-        with ProcessPoolExecutor(count, initializer=_start_worker) as pool:
+        # Named only here, since loading multiprocessing slows every start.
+        with futures.ProcessPoolExecutor(count, initializer=_start_worker) as pool:
             yield Workers(pool, count, progress)
     else:
         with ThreadPoolExecutor(count) as threads:

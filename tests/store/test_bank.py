@@ -274,6 +274,10 @@ def test_an_older_bank_keeps_its_ubm_once_it_has_been_given_it(tmp_path):
     assert Ubm.load(path).data == ubm.data
 
 
+def in_groups(bank):
+    return dict(entry for group in bank.groups(bank.listing()) for entry in group)
+
+
 def test_a_flipped_bit_never_hides_or_changes_a_speaker_silently(tmp_path):
     whole, path = (FOLDER / "small.bank").read_bytes(), tmp_path / "damaged.bank"
     ubm = Ubm.load(FOLDER / "small.ubm")
@@ -282,7 +286,11 @@ def test_a_flipped_bit_never_hides_or_changes_a_speaker_silently(tmp_path):
     flips = (
         whole[:at] + bytes([byte ^ 1 << at % 8]) + whole[at + 1 :] for at, byte in enumerate(whole) if byte
     )
-    readers = lambda bank: dict(bank.items()), lambda bank: {name: bank.get(name) for name in truth}
+    readers = (
+        lambda bank: dict(bank.items()),
+        lambda bank: {name: bank.get(name) for name in truth},
+        in_groups,
+    )
     refused = 0
     for data in (*flips, *(whole[:size] for size in range(0, len(whole), 4000))):
         path.write_bytes(data)
@@ -313,7 +321,11 @@ def test_nor_does_one_in_an_index_of_several_pages(tmp_path):
     refused = 0
     for at, bit in itertools.product(places, (1, 2, 16)):
         bank.path.write_bytes(whole[:at] + bytes([whole[at] ^ bit]) + whole[at + 1 :])
-        for read in list, lambda opened: [name for name in names if name in opened]:
+        for read in (
+            list,
+            lambda opened: sorted(in_groups(opened)),
+            lambda opened: [name for name in names if name in opened],
+        ):
             try:
                 with Bank(bank.path) as opened:
                     assert read(opened) == names

@@ -15,7 +15,7 @@ import pytest
 
 import pycodec
 from pycodec import Bank, Identifier, PycodecError, identify
-from pycodec.pipeline import identification
+from pycodec.pipeline import identification, ranking
 from pycodec.store import turns
 from pycodec.store.bank_schema import seal_of
 from pycodec.support.files import check_output
@@ -81,14 +81,15 @@ def test_a_change_to_a_file_that_was_replaced_meanwhile_is_not_called_saved(bank
 def test_an_identifier_follows_its_bank_and_loads_only_what_changed(bank, monkeypatch):
     bank.add({f"other {n}": BOB for n in range(1000)})
     monkeypatch.setattr(identification, "_LARGEST_KEPT_BATCH", 300)
-    identifier, loaded, scorer = Identifier(bank), [], identification.Scorer
+    monkeypatch.setattr(identification, "_SMALLEST_KEPT_BATCH_BYTES", 256 * len(BOB))
+    identifier, loaded, scorer = Identifier(bank), [], ranking.Scorer
     bank.close()
 
     def counting(ubm, files, **keywords):
         loaded.extend(files)
         return scorer(ubm, files, **keywords)
 
-    monkeypatch.setattr(identification, "Scorer", counting)
+    monkeypatch.setattr(ranking, "Scorer", counting)
     assert identifier.identify(speech(VOICES[0])).name == "ann" and not loaded
     with Bank(bank.path) as other:
         for change, voice, name in (

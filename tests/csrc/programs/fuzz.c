@@ -101,19 +101,24 @@ static void compare(const gmmc_ubm *padded, const gmmc_speaker *speaker, buffer 
 {
     static int16_t frames[(MAX_HOPS + 2) * GMMC_PRINT_COLUMNS];
     static gmmc_selection selections[MAX_HOPS + 2];
-    int8_t shifts[GMMC_PRINT_VALUES] = {0}, vector[GMMC_VECTOR] = {0};
-    gmmc_gallery_entry entry;
+    /* The speaker twice over, since a gallery's last file never goes to a SIMD kernel. */
+    uint8_t *files = malloc(2 * speaker->size);
+    memcpy(files, speaker->bytes, speaker->size);
+    memcpy(files + speaker->size, speaker->bytes, speaker->size);
+    const uint64_t starts[3] = {0, speaker->size, 2 * speaker->size};
+    int8_t vectors[2 * GMMC_VECTOR];
+    int32_t columns[3][2];
+    const gmmc_gallery gallery = {2, files, starts, vectors, columns[0], columns[1], columns[2]};
     gmmc_voiceprint heard;
-    const gmmc_gallery gallery = {1, shifts, vector, &entry};
-    const uint64_t starts[2] = {0, speaker->size};
     size_t failed;
-    assert(gmmc_gallery_fill(&gallery, padded, speaker->bytes, starts, &failed) == GMMC_OK);
+    assert(gmmc_gallery_fill(&gallery, padded, &failed) == GMMC_OK);
     const gmmc_kernel *kernel;
     for (size_t at = 0; (kernel = gmmc_kernel_at(at)); at++) {
         gmmc_frontend frontend;
         gmmc_statistics statistics;
-        gmmc_likeness likeness;
-        int32_t score_q16;
+        gmmc_likeness likenesses[2];
+        int32_t scores_q16[2];
+        gmmc_match found[2];
         gmmc_frontend_start(&frontend, padded);
         frontend.state.learnt.pooling = padded->voice != NULL;
         size_t length = gmmc_frontend_batch(kernel, &frontend, (const void *)pcm.bytes, pcm.size / 2, frames);
@@ -121,9 +126,14 @@ static void compare(const gmmc_ubm *padded, const gmmc_speaker *speaker, buffer 
         gmmc_statistics_start(&statistics, padded);
         gmmc_statistics_batch(&statistics, padded, frames, selections, length);
         gmmc_voiceprint_make(&heard, padded, &statistics, &frontend.state.learnt.voice.pool);
-        gmmc_gallery_score(kernel, &gallery, padded, &heard, &likeness, &score_q16);
-        assert(likeness.llr_q16 == expected->llr_q16 && score_q16 == expected->score_q16);
+        gmmc_gallery_score(kernel, &gallery, padded, &heard, likenesses, scores_q16);
+        for (int copy = 0; copy < 2; copy++)
+            assert(likenesses[copy].llr_q16 == expected->llr_q16 && scores_q16[copy] == expected->score_q16);
+        /* No ceiling may be under its score. */
+        int32_t best_q16 = expected->score_q16;
+        assert(gmmc_gallery_search(kernel, &gallery, padded, &heard, 8.0f / 7, &best_q16, 1, found) == 2);
     }
+    free(files);
     uint32_t bits = 1 + signal_at(2) % 8u, rows = signal_at(3) % (padded->components + 1u);
     uint8_t *file = malloc(gmmc_print_bytes(padded, bits, rows, heard.has_vector));
     gmmc_speaker enrolled;

@@ -10,7 +10,8 @@
 static int16_t samples[80 * (MAX_FRAMES - 2)], frames[MAX_FRAMES * GMMC_PRINT_COLUMNS];
 static gmmc_selection selections[MAX_FRAMES];
 static uint8_t files[1 << 16];
-static int8_t shifts[MAX_SPEAKERS * GMMC_PRINT_VALUES], vectors[MAX_SPEAKERS * GMMC_VECTOR];
+static int8_t vectors[MAX_SPEAKERS * GMMC_VECTOR];
+static int32_t columns[3][MAX_SPEAKERS];
 
 int main(void)
 {
@@ -19,9 +20,8 @@ int main(void)
     next_part(&job);
     part pcm = next_part(&job);
     const gmmc_kernel *kernel = gmmc_kernel_at(0);
-    gmmc_gallery_entry entries[MAX_SPEAKERS];
-    gmmc_gallery gallery = {0, shifts, vectors, entries};
     uint64_t starts[MAX_SPEAKERS + 1] = {0};
+    gmmc_gallery gallery = {0, files, starts, vectors, columns[0], columns[1], columns[2]};
     if (strcmp(gmmc_kernel_name(kernel), EXPECTED_KERNEL))
         return 1;
     for (part file; (file = next_part(&job)).size; gallery.count++) {
@@ -32,7 +32,7 @@ int main(void)
     gmmc_frontend frontend;
     size_t failed;
     REQUIRE(gmmc_ubm_open(&ubm, background.bytes, background.size));
-    REQUIRE(gmmc_gallery_fill(&gallery, &ubm, files, starts, &failed));
+    REQUIRE(gmmc_gallery_fill(&gallery, &ubm, &failed));
     REQUIRE(gmmc_frontend_start(&frontend, &ubm));
     frontend.state.learnt.pooling = ubm.voice != NULL;
 
@@ -53,8 +53,9 @@ int main(void)
     for (size_t at = 0; at < gallery.count; at++) {
         print("llr", (uint32_t)likenesses[at].llr_q16);
         print("score", (uint32_t)scores_q16[at]);
-        best_q16 = scores_q16[at] > best_q16 ? scores_q16[at] : best_q16;
     }
+    gmmc_match matches[MAX_SPEAKERS];
+    gmmc_gallery_search(kernel, &gallery, &ubm, &heard, 8.0f / 7, &best_q16, 1, matches);
     print("best", (uint32_t)best_q16);
     return 0;
 }
