@@ -33,7 +33,14 @@ builder.set_source(
     include_dirs=["csrc/include", "csrc/core", "csrc/arm", "csrc/host"],
     define_macros=[*MACROS.items(), ("Py_LIMITED_API", "0x030A0000")],
     # -fno-wrapv undoes CPython's flag, which keeps loops from being vectorised.
-    extra_compile_args=["-O3", "-g0", "-fno-wrapv", "-fno-trapping-math", "-fvisibility=hidden"],
+    extra_compile_args=[
+        "-O3",
+        "-g0",
+        "-fno-wrapv",
+        "-fno-trapping-math",
+        "-fno-math-errno",
+        "-fvisibility=hidden",
+    ],
     libraries=["m"],
     py_limited_api=True,
 )

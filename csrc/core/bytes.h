@@ -27,7 +27,7 @@ GMMC_INLINE int16_t load_i16_at(const uint8_t *array, uint32_t index)
 {
 #ifdef GMMC_NATIVE_LOADS
     int16_t value;
-    __builtin_memcpy(&value, __builtin_assume_aligned(array + 2 * (size_t)index, 2), 2);
+    __builtin_memcpy(&value, KNOWN_ALIGNED(array + 2 * (size_t)index, 2), 2);
     return value;
 #else
     return (int16_t)load_u16(array + 2 * index);
@@ -38,7 +38,7 @@ GMMC_INLINE int32_t load_i32_at(const uint8_t *array, uint32_t index)
 {
 #ifdef GMMC_NATIVE_LOADS
     int32_t value;
-    __builtin_memcpy(&value, __builtin_assume_aligned(array + 4 * (size_t)index, 4), 4);
+    __builtin_memcpy(&value, KNOWN_ALIGNED(array + 4 * (size_t)index, 4), 4);
     return value;
 #else
     return (int32_t)load_u32(array + 4 * index);

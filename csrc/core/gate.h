@@ -37,18 +37,17 @@ LANE_INLINE void add_frame(gmmc_gate *gate, const uint8_t *typical_q7, const int
             (int16_t)narrowed(narrowed(logs_q7[band] - earlier_q7, 12) - load_i16_at(typical_q7, band), 13);
 }
 
-/* Takes a window's bands. After every second one, returns whether the frames of ages 9 and 8 are speech. */
-LANE_FUNCTION int gate_passes(gmmc_gate *gate, const gmmc_ubm *ubm, const int32_t *logs_q7)
+/* The trunk steps after every second window, on the frames of ages 1 and 0. */
+GMMC_INLINE int is_due_a_step(const gmmc_gate *gate)
 {
-    VALUES(values, GATE_WIDTH);
+    return gate->newest % 2;
+}
+
+/* Takes the trunk's newest values, and returns whether the frames of ages 9 and 8 are speech. */
+LANE_INLINE int gate_passes(gmmc_gate *gate, const gmmc_ubm *ubm, const int16_t *values)
+{
     int16_t odds_q7;
-    add_frame(gate, ubm->bands + BAND_TYPICAL, logs_q7);
-    if (gate->newest % 2 == 0)
-        return 0;
-    apply_trunk(ubm->gate + GATE_BYTES, GATE_WIDTH, GATE_DILATIONS, gate->history, gate->step,
-                recent_frame(gate, 1), values.at);
-    apply_layer(ubm->gate + GATE_VERDICT, 1, GATE_WIDTH, values.at, &odds_q7);
-    gate->step = next_step(gate->step);
+    apply_layer(ubm->gate + GATE_VERDICT, 1, GATE_WIDTH, values, &odds_q7);
     if (gate->heard < GMMC_GATE_FRAMES)
         return 0;
     int32_t gain_q7 = (odds_q7 < CERTAIN_ODDS_Q7 ? odds_q7 : CERTAIN_ODDS_Q7) - DOUBTFUL_ODDS_Q7;

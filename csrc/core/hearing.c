@@ -7,7 +7,16 @@
 
 GMMC_NOINLINE static void step_gate(gmmc_frontend *frontend, const int32_t *logs_q7)
 {
-    hear_window(frontend, logs_q7);
+    VALUES(values, GATE_WIDTH);
+    const gmmc_ubm *ubm = frontend->ubm;
+    gmmc_gate *gate = &frontend->state.learnt.gate;
+    add_frame(gate, ubm->bands + BAND_TYPICAL, logs_q7);
+    if (!is_due_a_step(gate))
+        return;
+    apply_trunk(ubm->gate + GATE_BYTES, GATE_WIDTH, GATE_DILATIONS, gate->history, gate->step,
+                recent_frame(gate, 1), values.at);
+    gate->step = next_step(gate->step);
+    frontend->state.learnt.waiting = gate_passes(gate, ubm, values.at) ? 2 : 0;
 }
 
 GMMC_NOINLINE static void take_window(gmmc_frontend *frontend, int32_t shift)
@@ -22,6 +31,8 @@ GMMC_NOINLINE static void give_frame(gmmc_frontend *frontend, int16_t *frame)
     if (frontend->state.learnt.sparing)
         next_speech_frame(frontend, NULL);
     next_speech_frame(frontend, frame);
+    if (has_voice_pair(&frontend->state.learnt))
+        hear_voice(&frontend->state.learnt.voice, frontend->ubm->voice);
 }
 
 int gmmc_hearing_next(gmmc_frontend *frontend, const int16_t **pcm, size_t *count, int16_t *frame)

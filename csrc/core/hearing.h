@@ -11,12 +11,6 @@
 /* The age of the later frame in the pair that the gate has just judged. */
 #define JUDGED_AGE 8
 
-LANE_INLINE void hear_window(gmmc_frontend *frontend, const int32_t *logs_q7)
-{
-    gmmc_hearing *hearing = &frontend->state.learnt;
-    hearing->waiting = gate_passes(&hearing->gate, frontend->ubm, logs_q7) ? 2 : 0;
-}
-
 LANE_INLINE void write_deltas(gmmc_gate *gate, const uint8_t *section, uint32_t age, int16_t *deltas)
 {
     VALUES(slopes, GMMC_BANDS);
@@ -48,8 +42,12 @@ LANE_FUNCTION void next_speech_frame(gmmc_frontend *frontend, int16_t *frame)
         apply_layer(ubm->bands + BAND_CEPSTRA, CEPSTRA, GMMC_BANDS, centred_q7, frame);
         write_deltas(&hearing->gate, ubm->bands, age, frame + CEPSTRA);
     }
-    if (!GMMC_SMALL && hearing->pooling && !hearing->waiting)
-        hear_voice(&hearing->voice, ubm->voice);
+}
+
+/* Whether the frame just given out completed a pair for the voice network. */
+GMMC_INLINE int has_voice_pair(const gmmc_hearing *hearing)
+{
+    return !GMMC_SMALL && hearing->pooling && !hearing->waiting;
 }
 
 #endif

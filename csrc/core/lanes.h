@@ -56,6 +56,11 @@ LANE_INLINE lane lane_top_bit(lane value)
 #endif
 }
 
+LANE_INLINE int32_t first_lane(lane values)
+{
+    return values;
+}
+
 LANE_INLINE lane low_half(lane both)
 {
     return (int16_t)both;

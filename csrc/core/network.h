@@ -60,6 +60,12 @@ LANE_INLINE void apply_taps(const uint8_t *taps_q12, size_t width, int16_t *rest
     }
 }
 
+/* Where a block's history has the values for its middle tap, when the oldest are at `place`. */
+GMMC_INLINE uint32_t middle_place(uint32_t place, uint32_t dilation)
+{
+    return place < dilation ? place + dilation : place - dilation;
+}
+
 /* One step, from two frames of bands to `width` values. `dilations` has a digit for each block, the first
  * lowest. `history` holds each block's last inputs, two for each step of its dilation. */
 LANE_FUNCTION void apply_trunk(const uint8_t *trunk, uint32_t width, uint32_t dilations, int16_t *history,
@@ -74,7 +80,7 @@ LANE_FUNCTION void apply_trunk(const uint8_t *trunk, uint32_t width, uint32_t di
         values[at] = (int16_t)rectified(values[at]);
     for (; dilations; dilations >>= 4) {
         uint32_t dilation = dilations & 15, place = step % (2 * dilation);
-        uint32_t middle = place < dilation ? place + dilation : place - dilation;
+        uint32_t middle = middle_place(place, dilation);
         apply_taps(trunk, width, history + place * width, history + middle * width, values, filtered.at);
         apply_layer(trunk + TAPS_BYTES(width), width, width, filtered.at, change.at);
         UNROLL(4)

@@ -31,6 +31,13 @@
 #define GMMC_NATIVE_CLZ
 #endif
 
+/* Hosts load from any address as quickly, and there the hint would keep loops from being vectorised. */
+#if defined(__x86_64__) || defined(__aarch64__)
+#define KNOWN_ALIGNED(address, bytes) (address)
+#else
+#define KNOWN_ALIGNED __builtin_assume_aligned
+#endif
+
 #if !defined(GMMC_LOAD_BYTE) && defined(__AVR__)
 #include <avr/pgmspace.h>
 #ifdef GMMC_FILES_IN_RAM_TOO

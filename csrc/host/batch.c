@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arithmetic.h"
 #include "gaussian.h"
 #include "internal.h"
 #include "kernel.h"
@@ -35,17 +36,42 @@ int gmmc_quantise_frames(const gmmc_kernel *kernel, const float *features, size_
     return kernel->quantise(features, count, dimensions, centres, gains, frames);
 }
 
-size_t gmmc_frontend_batch(const gmmc_kernel *kernel, gmmc_frontend *frontend, const int16_t *pcm,
+size_t gmmc_frontend_batch(const gmmc_tables *tables, gmmc_frontend *frontend, const int16_t *pcm,
                            size_t count, int16_t *frames)
 {
-    return (frontend->ubm->bands ? kernel->hearing : kernel->cepstra)(frontend, pcm, count, frames);
+    if (frontend->ubm->bands)
+        return tables->kernel->hearing(tables, frontend, pcm, count, frames);
+    return tables->kernel->cepstra(frontend, pcm, count, frames);
 }
 
-void gmmc_statistics_batch(gmmc_statistics *statistics, const gmmc_ubm *ubm, const int16_t *frames,
+void gmmc_voice_batch(const gmmc_tables *tables, gmmc_voice *voice, const int16_t *bands_q7, size_t steps)
+{
+    tables->kernel->voice(tables, voice, bands_q7, steps);
+}
+
+void gmmc_vector_batch(const gmmc_tables *tables, const gmmc_pool *pool, int8_t *vector)
+{
+    tables->kernel->vector(tables->ubm->voice, pool, vector);
+}
+
+void gmmc_statistics_batch(const gmmc_tables *tables, gmmc_statistics *statistics, const int16_t *frames,
                            const gmmc_selection *selections, size_t count)
 {
     for (size_t frame = 1; frame < count; frame += 2)
-        gmmc_statistics_add(statistics, ubm, frames + frame * GMMC_PRINT_COLUMNS, &selections[frame]);
+        tables->kernel->add_frame(statistics, tables->ubm, frames + frame * GMMC_PRINT_COLUMNS,
+                                  &selections[frame]);
+}
+
+void gmmc_voiceprint_batch(const gmmc_tables *tables, gmmc_compensator *compensator,
+                           const gmmc_statistics *statistics, const gmmc_pool *pool, gmmc_voiceprint *print)
+{
+    uint32_t of_shifts = tables->kernel->compensate(tables, compensator, statistics, print->shifts_q6);
+    print->frames = statistics->frames;
+    print->has_vector = tables->ubm->voice && pool->weight_q8;
+    if (print->has_vector)
+        gmmc_vector_batch(tables, pool, print->vector);
+    gmmc_lengths_of(&print->lengths, of_shifts,
+                    print->has_vector ? gmmc_energy(print->vector, GMMC_VECTOR) : 0);
 }
 
 gmmc_status gmmc_accumulate(const gmmc_kernel *kernel, const uint8_t *records, uint16_t components,

@@ -11,20 +11,61 @@
 
 typedef struct gmmc_kernel gmmc_kernel;
 typedef struct gmmc_roster gmmc_roster;
+typedef struct gmmc_tables gmmc_tables;
 
 /* The kernels that this CPU can run, fastest first, then NULL. The last one is plain C. */
 const gmmc_kernel *gmmc_kernel_at(size_t position);
 const char *gmmc_kernel_name(const gmmc_kernel *kernel);
 
+/* Multiplies samples by `scale`, and rounds them to PCM, to even on a tie. Returns their peak before scaling,
+ * which is NaN or infinite if any of them is. */
+float gmmc_round_samples(const float *samples, size_t count, float scale, int16_t *pcm);
+
 /* Frames are rows of int16, padded to a multiple of 4. Returns 0 if a value is NaN or infinite. */
 int gmmc_quantise_frames(const gmmc_kernel *kernel, const float *features, size_t count, uint16_t dimensions,
                          const float *centres, const float *gains, int16_t *frames);
 
-/* Returns the frames written. `frames` has room for one for each hop of samples, and two more. */
-size_t gmmc_frontend_batch(const gmmc_kernel *kernel, gmmc_frontend *frontend, const int16_t *pcm,
-                           size_t count, int16_t *frames);
+/* A UBM's matrices, laid out for one kernel. They view the UBM, and may be shared between threads. Returns
+ * NULL if there is no room. */
+gmmc_tables *gmmc_tables_create(const gmmc_kernel *kernel, const gmmc_ubm *ubm);
+void gmmc_tables_destroy(gmmc_tables *tables);
 
-void gmmc_statistics_batch(gmmc_statistics *statistics, const gmmc_ubm *ubm, const int16_t *frames,
+/* Returns the frames written. `frames` has room for one for each hop of samples, and two more. */
+size_t gmmc_frontend_batch(const gmmc_tables *tables, gmmc_frontend *frontend, const int16_t *pcm,
+                           size_t count, int16_t *frames);
+/* The front end's last stage, by itself: the voice network, on `steps` pairs of frames of centred bands. */
+void gmmc_voice_batch(const gmmc_tables *tables, gmmc_voice *voice, const int16_t *bands_q7, size_t steps);
+void gmmc_vector_batch(const gmmc_tables *tables, const gmmc_pool *pool, int8_t *vector);
+
+/* What one voiceprint leaves for the next, which then costs less the less has changed. Start it at zero. */
+typedef struct {
+    int16_t centred_q8[GMMC_PRINT_ROWS][GMMC_PRINT_COLUMNS];
+    int32_t products[32];
+} gmmc_compensator;
+
+/* As gmmc_voiceprint_make. */
+void gmmc_voiceprint_batch(const gmmc_tables *tables, gmmc_compensator *compensator,
+                           const gmmc_statistics *statistics, const gmmc_pool *pool, gmmc_voiceprint *print);
+
+/* One stream of audio against one voiceprint, for a decision after every few samples. */
+typedef struct {
+    gmmc_frontend frontend;
+    int32_t llr_q16, score_q16; /* of the speech so far, once there is any */
+    /* The rest is private. */
+    const gmmc_tables *tables;
+    gmmc_statistics statistics;
+    gmmc_compensator compensator;
+    int8_t levels[GMMC_PRINT_VALUES + GMMC_VECTOR];
+    gmmc_lengths lengths;
+    int32_t spread_q10, terms_q16[4];
+} gmmc_attempt;
+
+gmmc_status gmmc_attempt_start(gmmc_attempt *attempt, const gmmc_tables *tables, const uint8_t *file,
+                               size_t size);
+/* Returns the frames of speech so far, or 0 until gmmc_heard_enough. */
+uint32_t gmmc_attempt_hear(gmmc_attempt *attempt, const int16_t *pcm, size_t count);
+
+void gmmc_statistics_batch(const gmmc_tables *tables, gmmc_statistics *statistics, const int16_t *frames,
                            const gmmc_selection *selections, size_t count);
 
 /* Writes `count` records. Means are [count][dimensions] in feature units, as are log2 sigmas. */

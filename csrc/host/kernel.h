@@ -3,6 +3,7 @@
 #define GMMC_KERNEL_H
 
 #include "host.h"
+#include "shapes.h"
 
 #define TILE 16
 /* Kernels read whole vectors, so buffers that they read row by row end in this many spare bytes. */
@@ -70,12 +71,48 @@ coded_sums gmmc_plain_coded_sums(const coded_rows *rows, const int16_t *values);
 /* AVX2 or NEON. It reads up to 15 bytes past the rows. */
 coded_sums gmmc_simd_coded_sums(const coded_rows *rows, const int16_t *values);
 
+/* A kernel's rows come in bundles of two vectors: the even rows, then the odd ones. A bundle has both vectors
+ * for each pair of columns in turn, and each lane holds that pair of its row. */
+#define BUNDLED __attribute__((aligned(CACHE_LINE)))
+
+/* Both networks' layers have this many columns, but for the gate's blocks. */
+#define LAYER_COLUMNS (2 * GMMC_BANDS)
+
+/* An offset is the bias in Q11, and a half for rounding. */
+typedef struct {
+    int32_t gains[POOLED] BUNDLED, offsets[POOLED] BUNDLED;
+    int16_t weights[POOLED * LAYER_COLUMNS] BUNDLED;
+    const uint8_t *stored;
+} bundled_layer;
+
+struct gmmc_tables {
+    const gmmc_kernel *kernel;
+    const gmmc_ubm *ubm;
+    void *block;
+    /* The rest is there only for a version 2 UBM. */
+    bundled_layer gate[1 + GATE_BLOCKS], voice[1 + VOICE_BLOCKS], features;
+    /* The directions twice: a Gaussian at a time, and bundled with a column for each direction. */
+    int8_t directions[GMMC_PRINT_ROWS][MOST_DIRECTIONS][GMMC_PRINT_COLUMNS] BUNDLED;
+    int16_t removals[GMMC_PRINT_VALUES * MOST_DIRECTIONS] BUNDLED;
+};
+
 struct gmmc_kernel {
     const char *name;
+    uint32_t lanes;
     int (*quantise)(const float *features, size_t count, uint32_t dimensions, const float *centres,
                     const float *gains, int16_t *frames);
     size_t (*cepstra)(gmmc_frontend *frontend, const int16_t *pcm, size_t count, int16_t *frames);
-    size_t (*hearing)(gmmc_frontend *frontend, const int16_t *pcm, size_t count, int16_t *frames);
+    size_t (*hearing)(const gmmc_tables *tables, gmmc_frontend *frontend, const int16_t *pcm, size_t count,
+                      int16_t *frames);
+    void (*voice)(const gmmc_tables *tables, gmmc_voice *voice, const int16_t *bands_q7, size_t steps);
+    void (*vector)(const uint8_t *section, const gmmc_pool *pool, int8_t *vector);
+    /* Returns the energy of the shifts. */
+    uint32_t (*compensate)(const gmmc_tables *tables, gmmc_compensator *compensator,
+                           const gmmc_statistics *statistics, int8_t *shifts_q6);
+    int32_t (*dot)(const int8_t *a, const int8_t *b, size_t count);
+    /* As gmmc_statistics_add. */
+    void (*add_frame)(gmmc_statistics *statistics, const gmmc_ubm *ubm, const int16_t *frame,
+                      const gmmc_selection *selection);
     /* As in matrix_products.h, for any number of columns that is a multiple of 16. */
     void (*products)(const uint8_t *weights, size_t rows, uint32_t columns, const int16_t *in, int32_t *sums);
     /* Fills selections[n] for each n in `order`. */

@@ -26,6 +26,7 @@ LANE_INLINE int32_t load_frame_pair(const int16_t *values)
 #include "kernel_hearing.h"
 #include "kernel_statistics.h"
 #include "kernel_tiles.h"
+#include "kernel_voiceprint.h"
 
 LANE_FUNCTION int quantise(const float *restrict features, size_t count, uint32_t dimensions,
                            const float *restrict centres, const float *restrict gains,
@@ -65,6 +66,23 @@ LANE_FUNCTION int quantise(const float *restrict features, size_t count, uint32_
 #define CODED_SUMS gmmc_simd_coded_sums
 #endif
 
-const gmmc_kernel KERNEL = {KERNEL_NAME,          quantise,    cepstra_batch,      hearing_batch,
-                            many_matrix_products, rank_frames, summarise,          score_tile,
-                            score_lone,           accumulate,  compact_mean_shift, CODED_SUMS};
+const gmmc_kernel KERNEL = {
+    .name = KERNEL_NAME,
+    .lanes = GMMC_LANES,
+    .quantise = quantise,
+    .cepstra = cepstra_batch,
+    .hearing = hearing_batch,
+    .voice = voice_batch,
+    .vector = pooled_vector,
+    .compensate = compensate,
+    .dot = byte_dot,
+    .add_frame = add_to_statistics,
+    .products = many_matrix_products,
+    .rank = rank_frames,
+    .summarise = summarise,
+    .score_tile = score_tile,
+    .score_lone = score_lone,
+    .accumulate = accumulate,
+    .compact_mean_shift = compact_mean_shift,
+    .coded_sums = CODED_SUMS,
+};

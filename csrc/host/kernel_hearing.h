@@ -1,44 +1,32 @@
-/* The learnt front end. The spectrum has a window in each lane, and the networks a column.
- * Part of kernel_body.h. */
+/* The learnt front end. The spectrum has a window in each lane. Part of kernel_body.h. */
 #include "bands.h"
-#include "matrix_products.h"
+#include "kernel_networks.h"
 
-#define ROWS_TOGETHER 4
-
-LANE_INLINE void lane_matrix_products(const uint8_t *weights, size_t rows, uint32_t columns,
-                                      const int16_t *in, int32_t *sums)
-{
-    size_t row = 0, whole = columns / (2 * GMMC_LANES) * (2 * GMMC_LANES);
-    for (; GMMC_LANES > 1 && whole == columns && row + ROWS_TOGETHER <= rows; row += ROWS_TOGETHER) {
-        lane totals[ROWS_TOGETHER] = {0};
-        for (size_t column = 0; column < whole; column += 2 * GMMC_LANES) {
-            lane inputs = load_pairs(in + column);
-#pragma GCC unroll 4
-            for (size_t at = 0; at < ROWS_TOGETHER; at++)
-                totals[at] =
-                    pair_dot(totals[at], inputs,
-                             load_byte_pairs((const int8_t *)weights + (row + at) * columns + column));
-        }
-        four_lane_sums(totals, sums + row);
-    }
-    matrix_products(weights + row * columns, rows - row, columns, in, sums + row);
-}
-
-#undef matrix_products
-#define matrix_products lane_matrix_products
 #include "hearing.h"
 
-LANE_FUNCTION void many_matrix_products(const uint8_t *weights, size_t rows, uint32_t columns,
-                                        const int16_t *in, int32_t *sums)
+/* Takes a window's bands, and returns whether that has left two frames of speech waiting. */
+LANE_APART int step_gate(const gmmc_tables *tables, gmmc_hearing *hearing, const int32_t *logs_q7)
 {
-    lane_matrix_products(weights, rows, columns, in, sums);
+    int16_t values[GATE_WIDTH] BUNDLED;
+    const gmmc_ubm *ubm = tables->ubm;
+    gmmc_gate *gate = &hearing->gate;
+    add_frame(gate, ubm->bands + BAND_TYPICAL, logs_q7);
+    if (!is_due_a_step(gate))
+        return 0;
+    apply_bundled_trunk(tables->gate, ubm->gate + GATE_BYTES, GATE_WIDTH, GATE_DILATIONS, gate->history,
+                        &gate->step, recent_frame(gate, 1), 1, values);
+    hearing->waiting = gate_passes(gate, ubm, values) ? 2 : 0;
+    return hearing->waiting;
 }
 
-LANE_FUNCTION size_t hearing_batch(gmmc_frontend *frontend, const int16_t *pcm, size_t count, int16_t *frames)
+LANE_FUNCTION size_t hearing_batch(const gmmc_tables *tables, gmmc_frontend *frontend, const int16_t *pcm,
+                                   size_t count, int16_t *frames)
 {
     lane_windows windows = {.shifts = {splat(1)}};
     lane_values logs[GMMC_BANDS];
-    size_t written = 0;
+    gmmc_hearing *hearing = &frontend->state.learnt;
+    int16_t pairs[STEPS_AT_ONCE][LAYER_COLUMNS];
+    size_t written = 0, steps = 0;
     while (count) {
         int used = take_windows(&frontend->framing, BAND_POINTS, &pcm, &count, &windows);
         if (used)
@@ -47,10 +35,18 @@ LANE_FUNCTION size_t hearing_batch(gmmc_frontend *frontend, const int16_t *pcm, 
             int32_t logs_q7[GMMC_BANDS];
             for (int band = 0; band < GMMC_BANDS; band++)
                 logs_q7[band] = logs[band].each[at];
-            hear_window(frontend, logs_q7);
-            while (frontend->state.learnt.waiting)
+            if (!step_gate(tables, hearing, logs_q7))
+                continue;
+            while (hearing->waiting)
                 next_speech_frame(frontend, frames + written++ * GMMC_PRINT_COLUMNS);
+            if (has_voice_pair(hearing))
+                memcpy(pairs[steps++], &hearing->voice.pair, sizeof *pairs);
+            if (steps == STEPS_AT_ONCE) {
+                voice_batch(tables, &hearing->voice, *pairs, steps);
+                steps = 0;
+            }
         }
     }
+    voice_batch(tables, &hearing->voice, *pairs, steps);
     return written;
 }

@@ -7,7 +7,7 @@
 
 #define LANE_INLINE static inline __attribute__((always_inline)) LANE_TARGET
 #define LANE_FUNCTION static inline LANE_TARGET
-#define LANE_APART LANE_FUNCTION
+#define LANE_APART static __attribute__((noinline)) LANE_TARGET
 
 typedef int32_t lane __attribute__((vector_size(4 * GMMC_LANES)));
 typedef uint32_t unsigned_lane __attribute__((vector_size(4 * GMMC_LANES)));
@@ -25,6 +25,11 @@ LANE_INLINE void store_halves(int16_t *out, lane values)
 {
     half_lane narrow = __builtin_convertvector(values, half_lane);
     memcpy(out, &narrow, sizeof narrow);
+}
+
+LANE_INLINE int32_t first_lane(lane values)
+{
+    return values[0];
 }
 
 LANE_INLINE lane low_half(lane both)

@@ -1,7 +1,6 @@
 """Speech to a speaker file: from recordings, or as audio arrives."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -16,6 +15,7 @@ from pycodec.pipeline.enrolment import Enrolled, Recipe, enrol_one, speech_of
 from pycodec.pipeline.evidence import ENOUGH_SECONDS, Evidence, Method
 from pycodec.pipeline.microphone import Chunk, Microphone
 from pycodec.pipeline.single_use import SingleUse
+from pycodec.pipeline.speech_stream import Gathering
 from pycodec.pipeline.updating import plan_update
 from pycodec.store.ubms import UbmLike, as_ubm
 from pycodec.support.files import PathLike
@@ -131,13 +131,13 @@ class Enroller:
         least = method.least_seconds(ubm)
         if not seconds >= least:
             raise PycodecError(f"an enrolment needs at least {least:g} s of speech, not {seconds}")
-        self._microphone = Microphone(ubm, rate, partial(Evidence, ubm, method))
+        self._microphone = Microphone(ubm, rate, lambda: Gathering(ubm, Evidence(ubm, method)))
         self._goal = seconds
         self._use = SingleUse("Enroller")
 
     @property
     def speech_seconds(self) -> float:
-        return seconds(self._microphone.heard.frames)
+        return seconds(self._microphone.ear.heard.frames)
 
     @property
     def progress(self) -> float:
@@ -150,13 +150,15 @@ class Enroller:
 
     def feed(self, samples: Chunk) -> float:
         """Takes a chunk of any size, as `Verifier.feed` does, and returns `progress`."""
-        with self._use.feeding():
+        with self._use:
+            self._use.check_unfinished()
             self._microphone.feed(samples)
             return self.progress
 
     def finish(self) -> bytes:
         """The speaker file. It takes no more audio after this."""
-        with self._use.finishing():
+        with self._use:
+            self._use.finish()
             self._microphone.flush()
-            self._microphone.stream.check()
-            return self._microphone.heard.speaker().encode(self._codec)
+            self._microphone.ear.stream.check()
+            return self._microphone.ear.heard.speaker().encode(self._codec)

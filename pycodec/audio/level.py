@@ -71,6 +71,16 @@ class Level:
         self.gain = float(_gain(self._peak))
         return (self.offset, self.gain) != before
 
+    def passes(self, count: int, peak: float) -> bool:
+        """Whether samples with this peak need only the present gain. If so, they count as surveyed."""
+        if self.offset or not self.surveyed or not peak <= self._peak:
+            return False
+        if self.surveyed < BLOCK_SAMPLES:
+            if self.surveyed + count >= BLOCK_SAMPLES:
+                return False
+            self.surveyed += count
+        return True
+
     def scaled(self, samples: Samples, full_scale: int) -> tuple[Samples, float]:
         """Also returns a bound on their peak, at full scale 1. Survey any part of the opening first."""
         if self.offset:

@@ -1,5 +1,6 @@
 """Audio that may never end. Nothing here waits for more than it needs, or keeps what it has passed on."""
 
+import math
 from collections.abc import Iterator
 from io import BufferedIOBase
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pycodec import native
 from pycodec.audio.decoding import Samples
 from pycodec.audio.headerless import SIGNATURE_BYTES, has_header, parse_raw_format
 from pycodec.audio.samples import FULL_SCALE, Pcm, as_float, as_numbers
@@ -32,12 +34,12 @@ class Chunks:
         self._odd_byte = b""
 
     def samples(self, chunk: Chunk) -> Samples:
-        if isinstance(chunk, bytes | bytearray) or (isinstance(chunk, memoryview) and chunk.format == "B"):
+        if isinstance(chunk, (bytes, bytearray)) or (isinstance(chunk, memoryview) and chunk.format == "B"):
             data = self._odd_byte + chunk
             self._odd_byte = data[len(data) // 2 * 2 :]
             chunk = np.frombuffer(data, "<i2", len(data) // 2)
         samples = as_numbers(chunk)
-        if samples.shape[1:] not in ((), (1,)):
+        if samples.ndim > 1 and samples.shape[1:] != (1,):
             raise AudioError(f"a chunk must be mono, not of shape {samples.shape}")
         return as_float(samples.ravel())
 
@@ -55,10 +57,9 @@ class LivePcm:
             self._resampler = av.AudioResampler("s16", "mono", target_rate)
 
     def convert(self, chunk: Chunk) -> Pcm:
-        samples = self._chunks.samples(chunk)
-        if not np.isfinite(samples).all():
+        pcm, peak = native.round_samples(self._chunks.samples(chunk), FULL_SCALE)
+        if not math.isfinite(peak):
             raise AudioError("the audio holds NaN or infinite samples")
-        pcm: Pcm = np.rint(samples.clip(-1, 1 - 1 / FULL_SCALE) * FULL_SCALE).astype(np.int16)
         if not self._resampler or not len(pcm):
             return pcm
         import av

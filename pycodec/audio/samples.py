@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pycodec import native
 from pycodec.audio.decoding import BLOCK_SAMPLES, AudioFile, Block, Samples
 from pycodec.audio.level import Level
 from pycodec.audio.talkers import talker_channel, without_leaks
@@ -20,6 +21,10 @@ Pcm = NDArray[np.int16]
 
 FULL_SCALE = 32768
 _CLIPPED_LEVEL = 0.98
+# By the bytes in an integer. Python's own integers arrive as int64, and hold 16-bit samples.
+_INTEGER_STEPS = {
+    size: np.array(2.0 ** (1 - bits), np.float32) for size, bits in ((1, 8), (2, 16), (4, 32), (8, 16))
+}
 
 
 @dataclass(frozen=True)
@@ -61,12 +66,12 @@ def as_numbers(values: object) -> NDArray[Any]:
 
 def as_float(samples: ArrayLike) -> Samples:
     array = np.asarray(samples)
-    with np.errstate(over="ignore"):
-        scaled = array.astype(np.float32)
-    if array.dtype.kind in "iu":
-        # Python's own integers arrive as int64, and hold 16-bit samples.
-        bits = 16 if array.itemsize == 8 else 8 * array.itemsize
-        scaled *= 2.0 ** (1 - bits)
+    if array.dtype.kind not in "iu":
+        # Entering errstate takes longer than converting a chunk, so only what can overflow does.
+        with np.errstate(over="ignore") if array.itemsize > 4 else nullcontext():
+            return array.astype(np.float32)
+    scaled = array.astype(np.float32)
+    scaled *= _INTEGER_STEPS[array.itemsize]
     if array.dtype.kind == "u":
         scaled -= 1  # unsigned samples rest at half of their range
     return scaled
@@ -100,6 +105,25 @@ class Converter:
         self._count_clipping(scaled if peak >= _CLIPPED_LEVEL else None)
         if self._source_rate == self._target_rate:
             return _rounded(scaled)
+        return self._resample(scaled)
+
+    def convert_if_steady(self, samples: Samples) -> Pcm | None:
+        """As surveying and converting, but quicker. It does nothing if the level may change, or they clip."""
+        count = len(samples)
+        if not 0 < count <= BLOCK_SAMPLES:
+            return None
+        gain = self._level.gain
+        pcm, peak = native.round_samples(samples, gain * FULL_SCALE)
+        check_duration((self.samples + count) / self._source_rate)
+        if peak * gain >= _CLIPPED_LEVEL or not self._level.passes(count, peak):
+            return None
+        self.samples += count
+        self._was_at_rail = False
+        if self._source_rate == self._target_rate:
+            return pcm
+        return self._resample(samples * np.float32(gain * FULL_SCALE))
+
+    def _resample(self, scaled: Samples) -> Pcm:
         import av
 
         self._resampler = self._resampler or av.AudioResampler("flt", "mono", self._target_rate)
@@ -128,10 +152,7 @@ class Converter:
 
 
 def _rounded(scaled: Samples) -> Pcm:
-    """Works in place, so it spoils `scaled`."""
-    scaled.clip(-FULL_SCALE, FULL_SCALE - 1, out=scaled)
-    np.rint(scaled, out=scaled)
-    return scaled.astype(np.int16)
+    return native.round_samples(np.ascontiguousarray(scaled), 1)[0]
 
 
 def _one_channel(blocks: Iterable[Block], channel: int) -> Iterator[Block]:

@@ -13,6 +13,7 @@ from pycodec.native.arrays import (
     Selections,
     stride,
 )
+from pycodec.native.attempt import CoreAttempt
 from pycodec.native.dispatch import kernel_name, kernels
 from pycodec.native.gallery import ANY_COSINE, Gallery, best_matches, vector_of
 from pycodec.native.gaussians import accumulate, best_records, build_records, quantise
@@ -21,6 +22,7 @@ from pycodec.native.joined import Joined, seals
 from pycodec.native.levels import level_tables, pack_indices, unpack_indices
 from pycodec.native.listener import DEVICE_RATES, MOST_LISTENED_FOR, CoreListener, CoreUtterance
 from pycodec.native.roster import Roster
+from pycodec.native.samples import round_samples
 from pycodec.native.speaker import CompactEncoder, check_speaker_file, quality_terms
 from pycodec.native.stream import CoreStream
 from pycodec.native.ubm import CoreUbm
@@ -47,6 +49,7 @@ __all__ = [
     "VECTOR",
     "WORD_FRAMES",
     "CompactEncoder",
+    "CoreAttempt",
     "CoreImage",
     "CoreListener",
     "CoreStream",
@@ -71,6 +74,7 @@ __all__ = [
     "pack_indices",
     "quality_terms",
     "quantise",
+    "round_samples",
     "seals",
     "state_bytes",
     "stride",

@@ -1,5 +1,7 @@
 """The front end: PCM to speech frames."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,7 +16,6 @@ from pycodec.native.arrays import (
     frames_pointer,
     pointer,
 )
-from pycodec.native.dispatch import current_kernel
 from pycodec.native.gaussians import select_gaussians
 from pycodec.native.status import check
 from pycodec.native.ubm import CoreUbm
@@ -36,9 +37,8 @@ class CoreStream:
     def feed(self, pcm: NDArray[np.int16]) -> IntegerFrames:
         frames = empty_frames(len(pcm) // self._hop + 2, self._ubm.dimensions)
         samples = pointer("int16_t", pcm, np.int16, (len(pcm),))
-        count = lib.gmmc_frontend_batch(
-            current_kernel(), self._frontend, samples, len(pcm), frames_pointer(frames, self._ubm.dimensions)
-        )
+        target = frames_pointer(frames, self._ubm.dimensions)
+        count = lib.gmmc_frontend_batch(self._ubm.tables(), self._frontend, samples, len(pcm), target)
         # A view would keep the room for every frame, however little of the audio was speech.
         return frames[:count] if 2 * count > len(frames) else frames[:count].copy()
 
@@ -65,6 +65,10 @@ class CoreStream:
 
     def check(self) -> None:
         """Raises unless the frames so far, which must have been through `select`, are enough real speech."""
-        needed = WORD_FRAMES if self._ubm.view.bands else MIN_FRAMES
-        found = f"{self._frontend.speech / 100:.2f} s found, {needed / 100} s needed"
-        check(lib.gmmc_check_speech(self._ubm.view, self._frontend, self._variety), found)
+        check_speech(self._ubm, self._frontend, self._variety)
+
+
+def check_speech(ubm: CoreUbm, frontend: Any, variety: Any) -> None:
+    needed = WORD_FRAMES if ubm.view.bands else MIN_FRAMES
+    found = f"{frontend.speech / 100:.2f} s found, {needed / 100} s needed"
+    check(lib.gmmc_check_speech(ubm.view, frontend, variety), found)

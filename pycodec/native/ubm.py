@@ -13,7 +13,7 @@ from pycodec.native.arrays import (
     Selections,
     pointer,
 )
-from pycodec.native.dispatch import current_kernel
+from pycodec.native.dispatch import current_kernel, kernel_name
 from pycodec.native.gaussians import select_gaussians
 from pycodec.native.levels import levels_pointer
 from pycodec.native.status import check
@@ -28,6 +28,18 @@ class CoreUbm:
         check(lib.gmmc_ubm_open(self.view, self._bytes, len(data)), "UBM")
         self.components: int = self.view.components
         self.dimensions: int = self.view.dimensions
+        self._tables: dict[str, Any] = {}
+
+    def tables(self) -> Any:
+        """The matrices, laid out for the current kernel. They last as long as this UBM."""
+        name = kernel_name()
+        if name not in self._tables:
+            created = lib.gmmc_tables_create(current_kernel(), self.view)
+            if not created:
+                raise MemoryError
+            # Another thread may have got here first, and be using its own.
+            self._tables.setdefault(name, ffi.gc(created, lib.gmmc_tables_destroy))
+        return self._tables[name]
 
     def select(self, frames: IntegerFrames, exhaustive: bool = False) -> Selections:
         return select_gaussians(self.view, frames, exhaustive, ffi.NULL)

@@ -116,7 +116,7 @@ class VoiceStatistics:
             raise TypeError("the selection is for another UBM")
         selections = pointer("gmmc_selection", chosen, np.uint16, (len(frames), TOP))
         source = frames_pointer(frames, PRINT_COLUMNS)
-        lib.gmmc_statistics_batch(self._view, self._ubm.view, source, selections, len(frames))
+        lib.gmmc_statistics_batch(self._ubm.tables(), self._view, source, selections, len(frames))
         if pool is not None and self._pool[0] + pool[0] < _FULL_POOL:
             self._pool += pool
 
@@ -128,7 +128,6 @@ class VoiceStatistics:
 
     def voiceprint(self) -> Voiceprint:
         view = ffi.new("gmmc_voiceprint *")
-        lib.gmmc_voiceprint_make(
-            view, self._ubm.view, self._view, pointer("gmmc_pool", self._pool, np.uint64)
-        )
+        pool = pointer("gmmc_pool", self._pool, np.uint64)
+        lib.gmmc_voiceprint_batch(self._ubm.tables(), ffi.new("gmmc_compensator *"), self._view, pool, view)
         return Voiceprint(self._ubm, view)

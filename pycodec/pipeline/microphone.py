@@ -13,27 +13,26 @@ from pycodec.audio.samples import Converter, Pcm, check_rate
 from pycodec.errors import AudioError
 from pycodec.format.sections import Tag
 from pycodec.model.ubm import Ubm
-from pycodec.pipeline.speech_stream import Block, SpeechStream, require_frontend
+from pycodec.pipeline.speech_stream import require_frontend
 
 
-class Listener(Protocol):
-    def add(self, block: Block) -> None: ...
+class Ear(Protocol):
+    def hear(self, pcm: Pcm) -> None: ...
 
 
-Heard = TypeVar("Heard", bound=Listener)
+SomeEar = TypeVar("SomeEar", bound=Ear)
 
 
-class Microphone(Generic[Heard]):
-    """Takes mono chunks of any size, at any one rate, and adds their frames to `heard`.
+class Microphone(Generic[SomeEar]):
+    """Takes mono chunks of any size, at any one rate, and gives `ear` their PCM.
 
     A file's level is known from its opening before any of it is converted. A stream's is not, so the opening
-    is kept, and is played again to a new listener whenever it turns out to need another gain.
+    is kept, and is played again to a new ear whenever it turns out to need another gain.
     """
 
-    def __init__(self, ubm: Ubm, rate: int, new_listener: Callable[[], Heard]) -> None:
-        self._ubm = ubm
+    def __init__(self, ubm: Ubm, rate: int, new_ear: Callable[[], SomeEar]) -> None:
         self._settings = require_frontend(ubm)
-        self._new_listener = new_listener
+        self._new_ear = new_ear
         if Tag.FEATURE_MAPPING in ubm.sections:
             raise AudioError(
                 "this UBM uses feature mapping, which needs the whole recording and cannot stream"
@@ -45,15 +44,21 @@ class Microphone(Generic[Heard]):
         self._start()
 
     def _start(self) -> None:
-        self.stream = SpeechStream(self._ubm)
-        self.heard = self._new_listener()
+        self.ear = self._new_ear()
         self.converter = Converter(self._rate, self._settings.rate, self._level)
 
     def feed(self, chunk: Chunk) -> None:
         samples = self._chunks.samples(chunk)
+        # Most chunks are no louder than an earlier one, and need none of the work below.
+        if (pcm := self.converter.convert_if_steady(samples)) is not None:
+            if not self._level.settled:
+                self._opening += samples.data
+            self.ear.hear(pcm)
+            return
         for start in range(0, len(samples), BLOCK_SAMPLES):
             due = self._due(samples[start : start + BLOCK_SAMPLES])
-            self._hear(self.converter.convert(due))
+            pcm = self.converter.convert(due)
+            self.ear.hear(pcm)
 
     def _due(self, samples: Samples) -> Samples:
         """These samples, or after a fresh start all of them so far."""
@@ -74,8 +79,4 @@ class Microphone(Generic[Heard]):
 
     def flush(self) -> None:
         """Passes on the few samples that the resampler still holds."""
-        self._hear(self.converter.flush())
-
-    def _hear(self, pcm: Pcm) -> None:
-        if len(pcm) and len(frames := self.stream.frames(pcm)):
-            self.heard.add(self.stream.block(frames))
+        self.ear.hear(self.converter.flush())

@@ -1,8 +1,6 @@
 """A stream's evidence is of one person, so nothing may be added to it afterwards or from the side."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from pycodec.errors import PycodecError
 
@@ -16,32 +14,23 @@ class SingleUse:
         self._is_finished = False
         self._was_shared = False
 
-    def _check_unshared(self) -> None:
-        if self._was_shared:
-            raise PycodecError(f"two threads used this {self._owner} at once; make one for each stream")
-
-    @contextmanager
-    def _alone(self) -> Iterator[None]:
+    def __enter__(self) -> None:
         """After a collision the audio is mixed or has a gap, so every later call fails too."""
-        if not self._lock.acquire(blocking=False):
+        if self._was_shared or not self._lock.acquire(False):
             self._was_shared = True
-            self._check_unshared()
-        try:
-            self._check_unshared()
-            yield
-            self._check_unshared()
-        finally:
-            self._lock.release()
+            raise self._collision()
 
-    @contextmanager
-    def feeding(self) -> Iterator[None]:
-        with self._alone():
-            if self._is_finished:
-                raise PycodecError(f"this {self._owner} has finished; make a new one for the next stream")
-            yield
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        self._lock.release()
+        if self._was_shared and error is None:
+            raise self._collision()
 
-    @contextmanager
-    def finishing(self) -> Iterator[None]:
-        with self._alone():
-            self._is_finished = True
-            yield
+    def _collision(self) -> PycodecError:
+        return PycodecError(f"two threads used this {self._owner} at once; make one for each stream")
+
+    def finish(self) -> None:
+        self._is_finished = True
+
+    def check_unfinished(self) -> None:
+        if self._is_finished:
+            raise PycodecError(f"this {self._owner} has finished; make a new one for the next stream")

@@ -1,6 +1,6 @@
 """PCM to speech frames and their Gaussians."""
 
-from typing import NamedTuple
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -81,3 +81,22 @@ class SpeechStream:
     def check(self) -> None:
         self.core.check()
         self.check_band()
+
+
+class _Gatherer(Protocol):
+    def add(self, block: Block) -> None: ...
+
+
+Heard = TypeVar("Heard", bound=_Gatherer)
+
+
+class Gathering(Generic[Heard]):
+    """Adds the speech in a stream of PCM to `heard`."""
+
+    def __init__(self, ubm: Ubm, heard: Heard) -> None:
+        self.stream = SpeechStream(ubm)
+        self.heard = heard
+
+    def hear(self, pcm: Pcm) -> None:
+        if len(pcm) and len(frames := self.stream.frames(pcm)):
+            self.heard.add(self.stream.block(frames))

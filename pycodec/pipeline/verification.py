@@ -2,17 +2,18 @@
 
 import os
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING
 
+from pycodec import native
 from pycodec.corpus.sources import Source
 from pycodec.errors import TooLittleSpeechError
-from pycodec.format.header import is_normalised
+from pycodec.format.header import is_float, is_normalised, is_voiceprint
 from pycodec.model.frontend import seconds
 from pycodec.model.thresholds import Strictness
 from pycodec.pipeline.recording import Recording
 from pycodec.pipeline.scorer import Scorer, Scores, Tally
 from pycodec.pipeline.single_use import SingleUse
+from pycodec.pipeline.speech_stream import Gathering
 from pycodec.store.collection import one_speaker
 from pycodec.store.ubms import UbmLike, as_ubm
 from pycodec.support.files import PathLike
@@ -35,6 +36,29 @@ class Decision:
         return self.accepted
 
 
+# The score, the LLR and the frames of speech.
+Result = tuple[float, float, int]
+
+
+def _result_of(scores: Scores) -> Result:
+    return float(scores.score[0]), float(scores.llr[0]), scores.frames
+
+
+class _FrameAttempt(Gathering[Tally]):
+    """As `native.CoreAttempt`, for a speaker that is scored frame by frame."""
+
+    def running(self) -> Result | None:
+        try:
+            return self.final() if self.stream.core.heard_enough() else None
+        except TooLittleSpeechError:
+            return None
+
+    def final(self) -> Result:
+        self.stream.check()
+        self.heard.check()
+        return _result_of(self.heard.scores())
+
+
 class Claim:
     """One speaker, and the threshold that a voice must reach to be theirs."""
 
@@ -45,15 +69,27 @@ class Claim:
             speaker, label, ubm = one_speaker(speaker, None, ubm)
         self.ubm = as_ubm(ubm, [speaker])
         self.scorer = Scorer(self.ubm, [speaker], names=[label])
+        self._speaker = bytes(speaker)
         self._threshold = strictness.required_score(self.ubm, is_normalised(speaker))
 
     def decide(self, scores: Scores) -> Decision:
-        score = float(scores.score[0])
-        llr = float(scores.llr[0])
-        return Decision(score >= self._threshold, score, llr, self._threshold, seconds(scores.frames))
+        return self.judge(_result_of(scores))
+
+    def judge(self, result: Result) -> Decision:
+        score, llr, frames = result
+        return Decision(score >= self._threshold, score, llr, self._threshold, seconds(frames))
 
     def test(self, audio: Source, channel: int | None = None) -> Decision:
         return self.decide(self.scorer.score_blocks(Recording(self.ubm, audio, channel)))
+
+    def attempt(self) -> "native.CoreAttempt | _FrameAttempt":
+        """What hears a stream."""
+        from pycodec.codec.speaker import as_integers
+
+        if not is_voiceprint(self._speaker):
+            return _FrameAttempt(self.ubm, Tally(self.scorer))
+        data = as_integers(self._speaker, self.ubm) if is_float(self._speaker) else self._speaker
+        return native.CoreAttempt(self.ubm.core, data)
 
 
 def verify(
@@ -98,28 +134,28 @@ class Verifier:
         from pycodec.pipeline.microphone import Microphone
 
         self._claim = Claim(speaker, ubm, Strictness(false_accept, threshold))
-        self._microphone = Microphone(self._claim.ubm, rate, partial(Tally, self._claim.scorer))
+        self._microphone = Microphone(self._claim.ubm, rate, self._claim.attempt)
         self._use = SingleUse("Verifier")
+        self._result: Result | None = None
+        self._decision: Decision | None = None
 
     def feed(self, samples: "Chunk") -> Decision | None:
         """Takes a chunk of any size; bytes are little-endian 16-bit PCM. Returns the decision so far.
 
         That is None until 1.5 to 3 s of speech have ruled out a loop, and while the sound is unlike speech.
         """
-        with self._use.feeding():
+        with self._use:
+            self._use.check_unfinished()
             self._microphone.feed(samples)
-            try:
-                return self._decide() if self._microphone.stream.core.heard_enough() else None
-            except TooLittleSpeechError:
-                return None
+            result = self._microphone.ear.running()
+            if result != self._result:
+                self._result = result
+                self._decision = self._claim.judge(result) if result else None
+            return self._decision
 
     def finish(self) -> Decision:
         """At the end of the audio: what `verify` would return or raise. It takes no more audio after this."""
-        with self._use.finishing():
+        with self._use:
+            self._use.finish()
             self._microphone.flush()
-            return self._decide()
-
-    def _decide(self) -> Decision:
-        self._microphone.stream.check()
-        self._microphone.heard.check()
-        return self._claim.decide(self._microphone.heard.scores())
+            return self._claim.judge(self._microphone.ear.final())

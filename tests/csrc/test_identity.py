@@ -7,7 +7,7 @@ import pytest
 from pycodec import native
 from tests.csrc.cases import NAMES, WIDE, case
 from tests.csrc.print_cases import SMALL, UBMS, print_case
-from tests.csrc.targets import CSRC, installed
+from tests.csrc.targets import CSRC, PROGRAMS, Target, installed
 
 # The run-time helpers that a compiler may call. 64-bit division and floating point are not among them.
 HELPERS = {
@@ -88,24 +88,32 @@ def test_a_verifier_takes_voiceprints_and_plain_speakers_together(core, target, 
     assert installed(target).run(program, job.parts()) == job.on_host()
 
 
-@pytest.fixture(scope="module")
-def neon(tmp_path_factory):
-    target, folder = installed("aarch64"), tmp_path_factory.mktemp("neon")
-    flags = *WIDE, "-Wno-pedantic", '-DEXPECTED_KERNEL="neon"'
-    objects = target.compile_core(folder, *flags) + target.compile(
-        folder, list(CSRC.glob("host/*.c")), *flags
-    )
-    return {program: target.link(program, objects, *flags, "-lm") for program in ("batch", "gallery")}
+@pytest.fixture(scope="module", params=["neon", "sixteen"])
+def run_on_other_kernel(request, tmp_path_factory):
+    """Runs a host program on NEON in an emulator, or at AVX-512's width on a CPU that has only AVX2."""
+    sources = list(CSRC.glob("host/*.c"))
+    if request.param == "neon":
+        target = installed("aarch64")
+    elif native.kernels().keys() == {"avx2", "scalar"}:
+        target = Target("", "-Wno-psabi -O1")
+        sources = [path for path in sources if path.stem != "kernel_avx2"] + [PROGRAMS / "sixteen_lanes.c"]
+    else:
+        pytest.skip("this stands in for AVX-512 on a CPU that has only AVX2")
+    folder = tmp_path_factory.mktemp(request.param)
+    flags = *WIDE, "-Wno-pedantic", f'-DEXPECTED_KERNEL="{request.param}"'
+    objects = target.compile_core(folder, *flags) + target.compile(folder, sources, *flags)
+    programs = {program: target.link(program, objects, *flags, "-lm") for program in ("batch", "gallery")}
+    return lambda program, job: target.run(programs[program], job.parts())
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_the_neon_kernel_agrees_with_the_host(neon, name):
-    assert installed("aarch64").run(neon["batch"], case(name).parts()) == case(name).on_host()
+def test_other_kernels_agree_with_the_host(run_on_other_kernel, name):
+    assert run_on_other_kernel("batch", case(name)) == case(name).on_host()
 
 
 @pytest.mark.parametrize("name", UBMS)
-def test_the_neon_kernel_gives_the_hosts_voiceprints(neon, name):
-    assert installed("aarch64").run(neon["gallery"], print_case(name).parts()) == print_case(name).on_host()
+def test_other_kernels_give_the_hosts_voiceprints(run_on_other_kernel, name):
+    assert run_on_other_kernel("gallery", print_case(name)) == print_case(name).on_host()
 
 
 @pytest.mark.parametrize("target", HELPERS)

@@ -83,6 +83,18 @@ def test_there_is_no_running_decision_until_there_is_enough_speech():
     assert not any(fed(pycodec.Verifier(model(), 8000), pcm(IMPOSTOR), 80))
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"size": 128}, {"uncompressed": True}, {"compensate": False}], ids=str
+)
+def test_each_running_decision_is_that_of_the_audio_so_far(options):
+    speaker, samples = pycodec.enroll(ENROLMENT, **options), pcm()
+    decisions = fed(pycodec.Verifier(speaker, 8000), samples, 160)
+    ends = [160 * (at + 1) for at, decision in enumerate(decisions) if decision is not None][::7]
+    assert len(ends) > 3
+    for end in ends:
+        assert decisions[end // 160 - 1] == pycodec.verify(speaker, (samples[:end], 8000))
+
+
 def test_progress_rises_to_100_and_too_little_is_refused():
     enroller, samples = pycodec.Enroller(8000, seconds=10), pcm(ENROLMENT)
     progress = fed(enroller, samples[:8000], 800)

@@ -36,7 +36,9 @@ int main(void)
     REQUIRE(gmmc_frontend_start(&frontend, &ubm));
     REQUIRE(gmmc_roster_create(kernel, &ubm, &levels, files, starts, count, &roster, &failed));
 
-    size_t length = gmmc_frontend_batch(kernel, &frontend, samples, pcm.size / 2, frames);
+    gmmc_tables *tables = gmmc_tables_create(kernel, &ubm);
+    size_t length = gmmc_frontend_batch(tables, &frontend, samples, pcm.size / 2, frames);
+    gmmc_tables_destroy(tables);
     print("frames", crc_of_halves(0, frames, length * round_up4(ubm.dimensions)));
     REQUIRE(gmmc_select_batch(kernel, &ubm, frames, length, 0, selections, &variety));
     print("selections", crc_of_halves(0, selections, length * GMMC_TOP));

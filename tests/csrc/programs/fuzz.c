@@ -121,11 +121,14 @@ static void compare(const gmmc_ubm *padded, const gmmc_speaker *speaker, buffer 
         gmmc_match found[2];
         gmmc_frontend_start(&frontend, padded);
         frontend.state.learnt.pooling = padded->voice != NULL;
-        size_t length = gmmc_frontend_batch(kernel, &frontend, (const void *)pcm.bytes, pcm.size / 2, frames);
+        gmmc_compensator compensator = {0};
+        gmmc_tables *tables = gmmc_tables_create(kernel, padded);
+        size_t length = gmmc_frontend_batch(tables, &frontend, (const void *)pcm.bytes, pcm.size / 2, frames);
         gmmc_select_batch(kernel, padded, frames, length, 0, selections, NULL);
         gmmc_statistics_start(&statistics, padded);
-        gmmc_statistics_batch(&statistics, padded, frames, selections, length);
-        gmmc_voiceprint_make(&heard, padded, &statistics, &frontend.state.learnt.voice.pool);
+        gmmc_statistics_batch(tables, &statistics, frames, selections, length);
+        gmmc_voiceprint_batch(tables, &compensator, &statistics, &frontend.state.learnt.voice.pool, &heard);
+        gmmc_tables_destroy(tables);
         gmmc_gallery_score(kernel, &gallery, padded, &heard, likenesses, scores_q16);
         for (int copy = 0; copy < 2; copy++)
             assert(likenesses[copy].llr_q16 == expected->llr_q16 && scores_q16[copy] == expected->score_q16);
@@ -235,7 +238,9 @@ static void listen(const gmmc_ubm *ubm, const gmmc_ubm *padded, const gmmc_speak
     const gmmc_kernel *kernel;
     for (size_t at = 0; (kernel = gmmc_kernel_at(at)); at++) {
         gmmc_frontend_start(&frontend, padded);
-        assert(gmmc_frontend_batch(kernel, &frontend, pcm, count, frames[1]) == length);
+        gmmc_tables *tables = gmmc_tables_create(kernel, padded);
+        assert(gmmc_frontend_batch(tables, &frontend, pcm, count, frames[1]) == length);
+        gmmc_tables_destroy(tables);
         assert(!memcmp(frames[0], frames[1], 2 * length * stride));
     }
     gmmc_verifier verifier;

@@ -13,6 +13,19 @@ static uint8_t files[1 << 16];
 static int8_t vectors[MAX_SPEAKERS * GMMC_VECTOR];
 static int32_t columns[3][MAX_SPEAKERS];
 
+/* Whether an attempt that is scored after each of many chunks ends on this score. */
+static int streams_alike(const gmmc_tables *tables, const uint8_t *file, size_t size, size_t count,
+                         int32_t score_q16)
+{
+    enum { CHUNK = 1111 };
+    static gmmc_attempt attempt;
+    if (gmmc_attempt_start(&attempt, tables, file, size) != GMMC_OK)
+        return 0;
+    for (size_t at = 0; at < count; at += CHUNK)
+        gmmc_attempt_hear(&attempt, samples + at, count - at < CHUNK ? count - at : CHUNK);
+    return attempt.score_q16 == score_q16;
+}
+
 int main(void)
 {
     const uint8_t *job = FIRST_PART;
@@ -39,11 +52,13 @@ int main(void)
     gmmc_statistics statistics;
     gmmc_voiceprint heard;
     load_halves(samples, pcm.bytes, pcm.size / 2);
-    size_t length = gmmc_frontend_batch(kernel, &frontend, samples, pcm.size / 2, frames);
+    gmmc_compensator compensator = {0};
+    gmmc_tables *tables = gmmc_tables_create(kernel, &ubm);
+    size_t length = gmmc_frontend_batch(tables, &frontend, samples, pcm.size / 2, frames);
     REQUIRE(gmmc_select_batch(kernel, &ubm, frames, length, 0, selections, NULL));
     gmmc_statistics_start(&statistics, &ubm);
-    gmmc_statistics_batch(&statistics, &ubm, frames, selections, length);
-    gmmc_voiceprint_make(&heard, &ubm, &statistics, &frontend.state.learnt.voice.pool);
+    gmmc_statistics_batch(tables, &statistics, frames, selections, length);
+    gmmc_voiceprint_batch(tables, &compensator, &statistics, &frontend.state.learnt.voice.pool, &heard);
     print("status", gmmc_check_speech(&ubm, &frontend, NULL));
     print_voiceprint(&heard, &ubm);
 
@@ -51,11 +66,15 @@ int main(void)
     int32_t scores_q16[MAX_SPEAKERS], best_q16 = INT32_MIN;
     gmmc_gallery_score(kernel, &gallery, &ubm, &heard, likenesses, scores_q16);
     for (size_t at = 0; at < gallery.count; at++) {
+        if (at == 0 && !streams_alike(tables, files + starts[at], starts[at + 1] - starts[at], pcm.size / 2,
+                                      scores_q16[at]))
+            return 1;
         print("llr", (uint32_t)likenesses[at].llr_q16);
         print("score", (uint32_t)scores_q16[at]);
     }
     gmmc_match matches[MAX_SPEAKERS];
     gmmc_gallery_search(kernel, &gallery, &ubm, &heard, 8.0f / 7, &best_q16, 1, matches);
+    gmmc_tables_destroy(tables);
     print("best", (uint32_t)best_q16);
     return 0;
 }
