@@ -32,8 +32,16 @@ lint: $(VENV)/with-lint
 	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
 	$(CC) -fsyntax-only -std=c99 -Wall -Wextra -Wshadow -Wconversion -Werror $(HOST_FLAGS) csrc/core/*.c csrc/host/*.c
 
-bench: $(VENV)/with-test $(VENV)/with-sklearn
-	$(BIN)/pytest bench/speed --benchmark-quiet
+# One run for each SIMD kernel that this CPU has, since a peer can be held to AVX2 only from its start.
+bench: $(VENV)/with-test $(VENV)/with-resemblyzer
+	for kernel in $$($(BIN)/python -c 'from pycodec import native; print(*[*native.kernels()][:-1] or ["scalar"])'); do \
+	    PYCODEC_KERNEL=$$kernel $(BIN)/pytest bench/speed --benchmark-quiet $(PYTEST_FLAGS) || exit; \
+	done
+
+# It asks for webrtcvad and typing, which are out of date. The peers extra has what it needs.
+$(VENV)/with-resemblyzer: $(VENV)/with-peers
+	$(BIN)/pip install --quiet --no-deps resemblyzer==0.1.4
+	touch $@
 
 # A failed venv, as on Debian without python3-venv, leaves python behind but no pip.
 $(BIN)/pip:

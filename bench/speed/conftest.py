@@ -5,20 +5,34 @@ import os
 from collections import defaultdict
 from pathlib import Path
 
-# These must be settled before numpy loads. The first two would force a slow BLAS kernel on the baseline.
-for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+# A run times one kernel: the one that PYCODEC_KERNEL names, or else the fastest. With AVX2, these hold the
+# peers to it too. ONNX Runtime has no such setting.
+HELD_TO_AVX2 = {
+    "OPENBLAS_CORETYPE": "Haswell",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+}
+# All of this must be settled before numpy loads. Values left over from elsewhere could slow a peer.
+for name in (*HELD_TO_AVX2, "OPENBLAS_L2_SIZE"):
     os.environ.pop(name, None)
-os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
+if os.environ.get("PYCODEC_KERNEL") == "avx2":
+    os.environ.update(HELD_TO_AVX2)
+for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"):
+    os.environ[name] = "1"
 
 import numpy as np  # noqa: E402
 import pytest  # noqa: E402
 
 import pycodec  # noqa: E402
 from pycodec import native  # noqa: E402
+from pycodec.audio.decoding import AudioFile  # noqa: E402
+from pycodec.audio.samples import PcmReader  # noqa: E402
 from pycodec.cli.output import table  # noqa: E402
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
-OURS = ("avx512", "avx2", "neon", "pycodec")
+OURS = ("avx512", "avx2", "neon", "scalar", "pycodec")
 TIMES, NOTES, OPERATIONS = defaultdict(dict), [], {}
 
 
@@ -51,10 +65,20 @@ def features(ubm, speech):
     return np.concatenate([ubm.features(path) for path in files])
 
 
-@pytest.fixture(params=[name for name in native.kernels() if name != "scalar"] or ["scalar"])
-def kernel(request, monkeypatch):
-    monkeypatch.setenv("PYCODEC_KERNEL", request.param)
-    return request.param
+@pytest.fixture(scope="session")
+def kernel():
+    return native.kernel_name()
+
+
+@pytest.fixture(scope="session")
+def read_pcm(speech):
+    """Reads the start of one long recording, or of another by its number."""
+
+    def read(seconds, rate, number=0):
+        path = sorted((speech / "long/enroll").iterdir())[number]
+        return PcmReader(AudioFile(str(path)), rate).read()[: seconds * rate]
+
+    return read
 
 
 class Race:
@@ -73,7 +97,8 @@ class Race:
 
 
 def record(job, contender, seconds):
-    TIMES[job][contender] = seconds
+    """A contender that tries several ways keeps its best."""
+    TIMES[job][contender] = min(seconds, TIMES[job].get(contender, seconds))
 
 
 @pytest.fixture
@@ -107,5 +132,7 @@ def pytest_terminal_summary(terminalreporter):
             ratios = ", ".join(f"{peer} {seconds / times[name]:.2f}" for peer, seconds in peers.items())
             share = f"{OPERATIONS[job] / times[name] / peak:.0%}" if job in OPERATIONS else ""
             rows.append([job, name, f"{times[name] * 1000:.3f}", ratios, share])
-    terminalreporter.section("ratios, from each contender's best time")
+    terminalreporter.section(
+        f"ratios with the {native.kernel_name()} kernel, from each contender's best time"
+    )
     terminalreporter.write_line("\n".join([table(rows), f"\nfloat32 peak: {peak / 1e9:.0f} GFLOP/s", *NOTES]))

@@ -10,8 +10,6 @@ import numpy as np
 import pytest
 
 import pycodec
-from pycodec.audio.decoding import AudioFile
-from pycodec.audio.samples import PcmReader
 from pycodec.interop.models import write_model
 from pycodec.model import em
 from pycodec.model.statistics import Statistics
@@ -44,8 +42,8 @@ def files(ubm, features):
 
 
 @pytest.fixture(scope="module")
-def samples(speech):
-    return PcmReader(AudioFile(str(min((speech / "long/enroll").iterdir()))), 8000).read()
+def samples(read_pcm):
+    return read_pcm(120, 8000)
 
 
 @pytest.mark.parametrize("job", SCORING)

@@ -7,8 +7,6 @@ import pytest
 from pycodec._gmmc import ffi, lib
 
 import pycodec
-from pycodec.audio.decoding import AudioFile
-from pycodec.audio.samples import PcmReader
 from pycodec.model import em
 
 SHAPES = [(16, 13), (256, 39), (4096, 60)]
@@ -44,8 +42,8 @@ def test_score(race, baseline, system, shape, count, speakers, contender):
 
 
 @pytest.fixture(scope="module")
-def pcm(speech):
-    return PcmReader(AudioFile(str(min((speech / "long/enroll").iterdir()))), 8000).read()[: 60 * 8000]
+def pcm(read_pcm):
+    return read_pcm(60, 8000)
 
 
 def core_verifier(ubm, data, pcm):
@@ -61,18 +59,12 @@ def core_verifier(ubm, data, pcm):
     return tally.frames, workspace
 
 
-def streamed(data, pcm, size):
-    verifier = pycodec.Verifier(data, 8000)
-    return [verifier.feed(pcm[at : at + size]) for at in range(0, len(pcm), size)]
-
-
 JOBS = {
     "enroll, 60 s": lambda ubm, pcm, data, model: pycodec.enroll((pcm, 8000)),
     "compact encode": lambda ubm, pcm, data, model: pycodec.encode(model, ubm, size=512),
     "voiceprint decode": lambda ubm, pcm, data, model: pycodec.decode(data, ubm),
     "verify, 5 s": lambda ubm, pcm, data, model: pycodec.verify(data, (pcm[:40000], 8000)),
     "verify, 60 s": lambda ubm, pcm, data, model: pycodec.verify(data, (pcm, 8000)),
-    "Verifier, 60 s in 20 ms chunks": lambda ubm, pcm, data, model: streamed(data, pcm, 160),
     "C verifier, 60 s": lambda ubm, pcm, data, model: core_verifier(ubm, data, pcm),
 }
 
