@@ -131,6 +131,23 @@ size_t gmmc_gallery_search(const gmmc_kernel *kernel, const gmmc_gallery *galler
 void gmmc_seals(const char *names, const uint8_t *files, const uint64_t *starts, size_t count,
                 uint32_t *seals);
 
+/* A column of text goes to `numbers`, or if that is NULL, to `codes`, which number its distinct words.
+ * Word n is text[spans[2n]..spans[2n + 1]). Each array has room for every row, and `words` starts at 0. */
+typedef struct {
+    double *numbers;
+    uint32_t *codes, *spans, words;
+} gmmc_column;
+
+/* Each of the rows ends in a newline. A separator of 0 means spaces and tabs. Returns 0 unless every row has
+ * just `width` fields, none of them empty, and at most `longest_line` bytes. */
+int gmmc_split_rows(const char *text, size_t rows, char separator, size_t longest_line, gmmc_column *columns,
+                    size_t width);
+
+/* For the bootstrap. `counts` has a row of `draws` values under 16 for each speaker. Trial t weighs the
+ * product of rows first[t] and second[t]. This adds up the weights of `trials` trials, into `totals`. */
+void gmmc_weigh_trials(const uint8_t *counts, size_t draws, const uint16_t *first, const uint16_t *second,
+                       size_t trials, int64_t *totals);
+
 /* A mean-only speaker's shifts, [M][D], in Q6 units of z. */
 void gmmc_expand_shifts(const gmmc_kernel *kernel, const gmmc_speaker *speaker, int16_t *shifts);
 

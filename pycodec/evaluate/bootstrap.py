@@ -7,6 +7,7 @@ speakers' counts. Trials are first put into score bins, so a draw needs sums but
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pycodec import native
 from pycodec.evaluate.metrics import (
     DEFAULT_COST,
     DetectionCost,
@@ -24,7 +25,6 @@ MIN_SPEAKERS = 5
 _SCORE_BINS = 2000
 _MAX_GROUPS = 10_000  # more speakers than this are drawn in groups, which bounds memory
 _MAX_COUNT = 15  # keeps a product within a byte; chance passes it less than once in 10**13
-_TRIALS_A_STEP = 256  # keeps a sum of products within 16 bits, and the step in the cache
 
 Interval = tuple[float, float]
 
@@ -42,23 +42,13 @@ def _draw_counts(groups: int, seed: int) -> NDArray[np.uint8]:
 def _weigh_bins(
     bins: NDArray[np.uint16],
     size: int,
-    first: NDArray[np.int16],
-    second: NDArray[np.int16],
+    first: NDArray[np.uint16],
+    second: NDArray[np.uint16],
     counts: NDArray[np.uint8],
 ) -> NDArray[np.int64]:
     """[bin, draw]: the summed weight of each bin's trials."""
     order = np.argsort(bins, kind="stable")
-    first = first[order]
-    second = second[order]
-    bounds = np.r_[0, np.cumsum(np.bincount(bins, minlength=size))].tolist()
-    totals = np.zeros((size, DRAWS), np.int64)
-    for total, start, end in zip(totals, bounds, bounds[1:], strict=False):
-        for at in range(start, end, _TRIALS_A_STEP):
-            step = slice(at, min(at + _TRIALS_A_STEP, end))
-            weights = counts.take(first[step], axis=0)
-            weights *= counts.take(second[step], axis=0)
-            total += weights.sum(axis=0, dtype=np.uint16)
-    return totals
+    return native.weigh_bins(counts, first[order], second[order], np.bincount(bins, minlength=size))
 
 
 def confidence_intervals(
@@ -80,8 +70,8 @@ def confidence_intervals(
     if len(target_speakers) < MIN_SPEAKERS or is_target.all():
         return None
     groups = min(speakers.count, _MAX_GROUPS)
-    first = (speakers.of_model % groups).astype(np.int16)[trials.model_index]
-    second = (speakers.of_segment % groups).astype(np.int16)[trials.segment_index]
+    first = (speakers.of_model % groups).astype(np.uint16)[trials.model_index]
+    second = (speakers.of_segment % groups).astype(np.uint16)[trials.segment_index]
     second[first == second] = groups
 
     lowest = lowest_accepted(threshold)

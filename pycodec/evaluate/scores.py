@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pycodec.errors import FormatError, PycodecError
-from pycodec.evaluate.trials import MODEL, SCORE, SCORED_AND_LABELLED, SEGMENT, SIDE, Trials, collect_pairs
+from pycodec.evaluate.matching import Places, first_places
+from pycodec.evaluate.trials import MODEL, SCORE, SCORED_AND_LABELLED, SEGMENT, Trials, collect_pairs
 from pycodec.support.files import PathLike, replacing, starts_with
 from pycodec.support.ids import bare_id
-from pycodec.support.text import quote, read_table
+from pycodec.support.text import quote
 
 _ORDERS = [(MODEL, SEGMENT, SCORE), (SCORE, MODEL, SEGMENT), *SCORED_AND_LABELLED]
 _LINES_A_WRITE = 1 << 16
@@ -67,53 +68,50 @@ def _pair_keys(
     tables: list[tuple[Trials, NDArray[np.bool_]]], spell: Callable[[str], str]
 ) -> list[NDArray[np.int64]]:
     """For the chosen rows of each table, numbers that are equal where both ids are spelled alike."""
-    codes: dict[str, int] = {}
+    model_codes: dict[str, int] = {}
+    segment_codes: dict[str, int] = {}
 
-    def encode(names: list[str]) -> NDArray[np.int64]:
+    def encode(names: list[str], codes: dict[str, int]) -> NDArray[np.int64]:
         return np.array([codes.setdefault(spell(name), len(codes)) for name in names], np.int64)
 
+    encoded = [
+        (encode(pairs.models, model_codes), encode(pairs.segments, segment_codes)) for pairs, _ in tables
+    ]
     keys = []
-    for pairs, rows in tables:
-        models = encode(pairs.models)[pairs.model_index[rows]]
-        segments = encode(pairs.segments)[pairs.segment_index[rows]]
-        keys.append(models << 32 | segments)
+    for (pairs, rows), (models, segments) in zip(tables, encoded, strict=True):
+        of_all = (models * len(segment_codes)).take(pairs.model_index)
+        of_all += segments.take(pairs.segment_index)
+        keys.append(of_all if rows.all() else of_all[rows])
     return keys
 
 
-def _first_match(wanted: NDArray[np.int64], keys: NDArray[np.int64]) -> NDArray[np.intp]:
-    """Where each wanted key first occurs in `keys`, or -1."""
-    distinct, first = np.unique(keys, return_index=True)
-    order = np.argsort(wanted)  # a sorted search stays in the cache
-    places = np.empty_like(order)
-    places[order] = np.searchsorted(distinct, wanted[order]).clip(max=len(distinct) - 1)
-    return np.where(distinct[places] == wanted, first[places], -1)
-
-
-def _match(trials: Trials, scored: Trials) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _match(trials: Trials, scored: Trials) -> tuple[Places, Places]:
     """Each trial's row of `scored`, and for each such row the first with its ids; -1 where unmatched."""
-    row_of_trial = np.full(len(trials), -1)
-    original = np.full(len(scored), -1)
+    row_of_trial = np.full(len(trials), -1, np.int32)
+    original = np.full(len(scored), -1, np.int32)
     for spell in (str, bare_id):  # exact matches first
         open_trials = row_of_trial < 0
         open_rows = original < 0
         if not (open_trials.any() and open_rows.any()):
             break
+        if set(map(spell, trials.segments)).isdisjoint(map(spell, scored.segments)):
+            continue
         wanted, keys = _pair_keys([(trials, open_trials), (scored, open_rows)], spell)
         # The extra last item, here and below, is what an index of -1 finds.
-        rows = np.append(np.flatnonzero(open_rows), -1)
-        row_of_trial[open_trials] = rows[_first_match(wanted, keys)]
+        rows = np.append(np.flatnonzero(open_rows), -1).astype(np.int32)
+        row_of_trial[open_trials] = rows[first_places(wanted, keys)]
         is_used = np.zeros(len(scored) + 1, bool)
         is_used[row_of_trial] = True
         # Only the first of several equal rows is ever matched, so only the others need a second look.
         first = rows[:-1].copy()
         others = ~is_used[first]
         if others.any():
-            first[others] = rows[_first_match(keys[others], keys)]
+            first[others] = rows[first_places(keys[others], keys)]
         original[open_rows] = np.where(is_used[first], first, -1)
     return row_of_trial, original
 
 
-def _refuse_shared_rows(path: PathLike, trials: Trials, row_of_trial: NDArray[np.intp]) -> None:
+def _refuse_shared_rows(path: PathLike, trials: Trials, row_of_trial: Places) -> None:
     """One line cannot score both `a.wav` and `a.flac`."""
     a_trial_of_row = np.zeros(row_of_trial.max() + 2, np.intp)
     a_trial_of_row[row_of_trial] = np.arange(len(trials))
@@ -129,7 +127,7 @@ def _refuse_shared_rows(path: PathLike, trials: Trials, row_of_trial: NDArray[np
 
 def join_scores(path: PathLike, trials: Trials) -> JoinedScores:
     """Read a score file in any order. A missing or NaN score becomes -inf, which is a rejection."""
-    scored, values, lines = collect_pairs(read_table(path, (MODEL, SEGMENT, SIDE, SCORE), orders=_ORDERS))
+    scored, values, lines = collect_pairs(path, SCORE, _ORDERS)
     if not len(scored):
         raise FormatError(f"{path}: holds no scores")
     row_of_trial, original = _match(trials, scored)

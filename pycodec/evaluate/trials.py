@@ -2,17 +2,19 @@
 
 import re
 from array import array
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pycodec.errors import FormatError, PycodecError
+from pycodec.evaluate.columns import read_columns
+from pycodec.evaluate.matching import Places, first_places
+from pycodec.native import Coded
 from pycodec.support.files import PathLike
 from pycodec.support.ids import bare_id
-from pycodec.support.text import Column, number, read_table
+from pycodec.support.text import Column, number
 
 _LABELS = {
     **dict.fromkeys(["target", "tgt", "tar", "genuine", "same", "true", "yes", "1", "+1", "1.0"], True),
@@ -65,11 +67,10 @@ class Trials:
         segment = self.segments[self.segment_index[trial]]
         return f"{model!r} against {segment!r}"
 
-    def first_occurrences(self) -> NDArray[np.intp]:
+    def first_occurrences(self) -> Places:
         """For each trial, the first trial with the same model and segment."""
         pairs = self.model_index.astype(np.int64) * len(self.segments) + self.segment_index
-        _, first, group = np.unique(pairs, return_index=True, return_inverse=True)
-        return first[group]
+        return first_places(pairs, pairs)
 
     def distinct(self) -> "Trials":
         """The same trials, with each repeated one kept once."""
@@ -80,23 +81,47 @@ class Trials:
         )
 
 
+def _on_their_sides(segments: Coded, sides: Coded) -> Coded:
+    """The other side of a call is another speaker."""
+    pairs = zip(segments.codes.tolist(), sides.codes.tolist(), strict=True)
+    codes: dict[tuple[int, int], int] = {}
+    of_rows = np.array([codes.setdefault(pair, len(codes)) for pair in pairs], np.uint32)
+    names = []
+    for segment_code, side_code in codes:
+        segment = segments.values[segment_code]
+        side = sides.values[side_code].lower()
+        names.append(segment if side == "a" else f"{bare_id(segment)}:{side}")
+    return Coded(names, of_rows)
+
+
+def _numbered(ids: Coded, numbers: dict[str, int]) -> bytes:
+    """Each row's number, as an int32. An id that is new to `numbers` is added."""
+    known = np.array([numbers.setdefault(name, len(numbers)) for name in ids.values], np.int32)
+    return known[ids.codes].tobytes()
+
+
 def collect_pairs(
-    rows: Iterator[tuple[int, tuple[Any, ...]]],
+    path: PathLike, value: Column, orders: Sequence[Sequence[Column]]
 ) -> tuple[Trials, NDArray[np.float64], NDArray[np.uint32]]:
-    """Rows of (model, segment, side, value) as unlabelled trials, their values and their line numbers."""
+    """A file's rows as unlabelled trials, their values and their line numbers. Absent values are NaN."""
     models: dict[str, int] = {}
     segments: dict[str, int] = {}
     model_index = array("i")
     segment_index = array("i")
     values = array("d")
     lines = array("I")
-    for line, (model, segment, side, value) in rows:
-        if side and side not in ("a", "A"):
-            segment = f"{bare_id(segment)}:{side.lower()}"  # the other side of a call is another speaker
-        model_index.append(models.setdefault(model, len(models)))
-        segment_index.append(segments.setdefault(segment, len(segments)))
-        values.append(np.nan if value is None else value)
-        lines.append(line)
+    for rows in read_columns(path, (MODEL, SEGMENT, SIDE, value), orders):
+        some_models, some_segments, sides, given = rows.columns
+        assert some_models and some_segments
+        model_index.frombytes(_numbered(some_models, models))
+        segment_index.frombytes(
+            _numbered(_on_their_sides(some_segments, sides) if sides else some_segments, segments)
+        )
+        found = (
+            np.asarray(given.values, float)[given.codes] if given else np.full(len(rows.line_numbers), np.nan)
+        )
+        values.frombytes(found.tobytes())
+        lines.frombytes(rows.line_numbers.tobytes())
     pairs = Trials(list(models), list(segments), np.asarray(model_index), np.asarray(segment_index), None)
     return pairs, np.asarray(values), np.asarray(lines)
 
@@ -104,7 +129,7 @@ def collect_pairs(
 def read_trials(path: PathLike, *, labelled: bool = True) -> Trials:
     """Read a Kaldi, VoxCeleb or NIST list, in file order. Unless `labelled`, it may lack labels."""
     orders = [(MODEL, SEGMENT, LABEL), (LABEL, MODEL, SEGMENT), (MODEL, SEGMENT), *SCORED_AND_LABELLED]
-    trials, labels, lines = collect_pairs(read_table(path, (MODEL, SEGMENT, SIDE, LABEL), orders=orders))
+    trials, labels, lines = collect_pairs(path, LABEL, orders)
     if not len(trials):
         raise FormatError(f"{path}: holds no trials")
     if np.isnan(labels[0]):

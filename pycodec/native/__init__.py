@@ -22,6 +22,7 @@ from pycodec.native.joined import Joined, seals
 from pycodec.native.levels import level_tables, pack_indices, unpack_indices
 from pycodec.native.listener import DEVICE_RATES, MOST_LISTENED_FOR, CoreListener, CoreUtterance
 from pycodec.native.roster import Roster
+from pycodec.native.rows import Coded, split_rows
 from pycodec.native.samples import round_samples
 from pycodec.native.speaker import CompactEncoder, check_speaker_file, quality_terms
 from pycodec.native.stream import CoreStream
@@ -33,6 +34,7 @@ from pycodec.native.voiceprint import (
     Voiceprint,
     VoiceStatistics,
 )
+from pycodec.native.weights import weigh_bins
 
 __all__ = [
     "ANY_COSINE",
@@ -48,6 +50,7 @@ __all__ = [
     "TOP",
     "VECTOR",
     "WORD_FRAMES",
+    "Coded",
     "CompactEncoder",
     "CoreAttempt",
     "CoreImage",
@@ -76,9 +79,11 @@ __all__ = [
     "quantise",
     "round_samples",
     "seals",
+    "split_rows",
     "state_bytes",
     "stride",
     "unpack_indices",
     "vector_of",
+    "weigh_bins",
     "workspace_bytes",
 ]
