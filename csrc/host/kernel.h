@@ -22,11 +22,11 @@ typedef struct {
     uint16_t index[GMMC_TOP];
 } frame_summary;
 
-/* A tile has a row for each Gaussian, [pairs][TILE][2] shifts of 8 bits, and a word for each Gaussian with
- * its speakers' exponents, two bits each. */
+/* A tile has a row for each Gaussian, [pairs][TILE][2] shifts of 8 bits. It also has a size for each Gaussian
+ * and speaker: the shift's squared length in Q12, above two bits for its exponent. */
 typedef struct {
     int8_t *rows;
-    uint32_t *exponents;
+    int32_t (*sizes)[TILE];
 } speaker_tile;
 
 static inline size_t tile_row_size(size_t dimensions)

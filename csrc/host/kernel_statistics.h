@@ -91,6 +91,8 @@ LANE_INLINE double add_vector(const statistics_memory *memory, const candidates 
         add_pairs(memory, listed, v, moments, 3);
     else if (memory->width == 5)
         add_pairs(memory, listed, v, moments, 5);
+    else if (memory->width == 10)
+        add_pairs(memory, listed, v, moments, 10);
     else
         add_pairs(memory, listed, v, moments, memory->width);
     return cost;

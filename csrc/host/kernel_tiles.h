@@ -55,36 +55,40 @@ LANE_FUNCTION void summarise(const uint8_t *records, uint32_t components, uint32
     }
 }
 
-LANE_INLINE lane tile_llr_q12(const speaker_tile *tile, size_t first, lane places, uint32_t dimensions,
-                              const frame_summary *summary, const int16_t *z_q8)
+/* Two vectors of speakers share each value of z that is loaded, where a tile has two. */
+#define TILE_VECTORS (2 * GMMC_LANES <= TILE ? 2 : 1)
+
+/* Adds one frame to TILE_VECTORS sums, for the speakers from `first` on. Meanwhile it fetches the rows that
+ * `next` will need, since a tile is larger than the near caches. */
+LANE_INLINE void add_tile_llrs(const speaker_tile *tile, size_t first, uint32_t dimensions,
+                               const frame_summary *summary, const frame_summary *next, const int16_t *z_q8,
+                               lane_values *sums_q12)
 {
     size_t stride = round_up4(dimensions), pairs = (dimensions + 1) / 2;
-    const int8_t *rows[GMMC_TOP];
-    lane dots[GMMC_TOP], squares[GMMC_TOP], terms_q12[GMMC_TOP];
-#pragma GCC unroll 5
-    for (int rank = 0; rank < GMMC_TOP; rank++) {
-        rows[rank] = tile->rows + summary->index[rank] * tile_row_size(dimensions);
-        dots[rank] = squares[rank] = splat(0);
-    }
-    for (size_t p = 0; p < pairs; p++) {
-#pragma GCC unroll 5
-        for (int rank = 0; rank < GMMC_TOP; rank++) {
-            lane shifts = load_byte_pairs(rows[rank] + 2 * (p * TILE + first));
-            dots[rank] =
-                pair_dot(dots[rank], shifts, splat(load_frame_pair(z_q8 + (size_t)rank * stride + 2 * p)));
-            squares[rank] = pair_dot(squares[rank], shifts, shifts);
+    lane terms_q12[TILE_VECTORS][GMMC_TOP];
+    for (size_t rank = 0; rank < GMMC_TOP; rank++, z_q8 += stride) {
+        const int8_t *row = tile->rows + summary->index[rank] * tile_row_size(dimensions) + 2 * first;
+        const int8_t *next_row = tile->rows + next->index[rank] * tile_row_size(dimensions);
+        lane dots[TILE_VECTORS] = {0};
+        __builtin_prefetch(tile->sizes + next->index[rank]);
+#pragma GCC unroll 4
+        for (size_t p = 0; p < pairs; p++) {
+            lane z = splat(load_frame_pair(z_q8 + 2 * p));
+            __builtin_prefetch(next_row + 2 * TILE * p);
+            for (size_t v = 0; v < TILE_VECTORS; v++)
+                dots[v] = pair_dot(dots[v], load_byte_pairs(row + 2 * (p * TILE + v * GMMC_LANES)), z);
+        }
+        for (size_t v = 0; v < TILE_VECTORS; v++) {
+            lane sizes;
+            memcpy(&sizes, tile->sizes[summary->index[rank]] + first + v * GMMC_LANES, sizeof sizes);
+            lane dot = (lane)((unsigned_lane)dots[v] << (sizes & 3));
+            terms_q12[v][rank] = summary->terms_q12[rank] == UNUSED_TERM_Q12
+                                     ? splat(UNUSED_TERM_Q12)
+                                     : summary->terms_q12[rank] + shift_ratio_q12(dot, sizes >> 2);
         }
     }
-#pragma GCC unroll 5
-    for (int rank = 0; rank < GMMC_TOP; rank++) {
-        lane exponents = splat((int32_t)tile->exponents[summary->index[rank]]) >> places & 3;
-        lane dot = (lane)((unsigned_lane)dots[rank] << exponents);
-        terms_q12[rank] =
-            summary->terms_q12[rank] == UNUSED_TERM_Q12
-                ? splat(UNUSED_TERM_Q12)
-                : summary->terms_q12[rank] + shift_ratio_q12(dot, squares[rank] << 2 * exponents);
-    }
-    return frame_llr_q12(log_sum_q12(terms_q12), summary->log_sum_q12);
+    for (size_t v = 0; v < TILE_VECTORS; v++)
+        sums_q12[v].all += frame_llr_q12(log_sum_q12(terms_q12[v]), summary->log_sum_q12);
 }
 
 LANE_FUNCTION void score_tile(const speaker_tile *tile, uint32_t speakers, uint32_t dimensions,
@@ -94,15 +98,14 @@ LANE_FUNCTION void score_tile(const speaker_tile *tile, uint32_t speakers, uint3
     size_t z_stride = GMMC_TOP * round_up4(dimensions);
     for (size_t start = 0; start < count; start += FRAMES_BEFORE_OVERFLOW) {
         size_t end = count - start < FRAMES_BEFORE_OVERFLOW ? count : start + FRAMES_BEFORE_OVERFLOW;
-        for (size_t first = 0; first < speakers; first += GMMC_LANES) {
-            lane_values sum = {splat(0)}, places;
-            for (size_t slot = 0; slot < GMMC_LANES; slot++)
-                places.each[slot] = (int32_t)(2 * (first + slot));
+        for (size_t first = 0; first < speakers; first += TILE_VECTORS * GMMC_LANES) {
+            lane_values sums_q12[TILE_VECTORS] = {{splat(0)}};
             for (size_t frame = start; frame < end; frame++)
-                sum.all += tile_llr_q12(tile, first, places.all, dimensions, summaries + frame,
-                                        z_q8 + frame * z_stride);
-            for (size_t slot = 0; slot < GMMC_LANES && first + slot < speakers; slot++)
-                totals[first + slot] += sum.each[slot];
+                add_tile_llrs(tile, first, dimensions, summaries + frame,
+                              summaries + (frame + 1 < count ? frame + 1 : frame), z_q8 + frame * z_stride,
+                              sums_q12);
+            for (size_t slot = 0; slot < TILE_VECTORS * GMMC_LANES && first + slot < speakers; slot++)
+                totals[first + slot] += sums_q12[slot / GMMC_LANES].each[slot % GMMC_LANES];
         }
     }
 }

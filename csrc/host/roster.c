@@ -52,7 +52,10 @@ static void fill_slot(const gmmc_kernel *kernel, const gmmc_speaker *speaker, co
         int magnitudes = mean_shift(kernel, speaker, index, shift);
         if (!magnitudes)
             continue;
-        tile->exponents[index] |= (uint32_t)gmmc_narrow_shift(shift, dimensions, magnitudes) << 2 * slot;
+        int32_t exponent = gmmc_narrow_shift(shift, dimensions, magnitudes), squares = 0;
+        for (size_t d = 0; d < dimensions; d++)
+            squares += shift[d] * shift[d];
+        tile->sizes[index][slot] = squares << 2 * exponent << 2 | exponent;
         for (size_t d = 0; d < dimensions; d += 2) {
             row[d * TILE + 2 * slot] = (int8_t)shift[d];
             row[d * TILE + 2 * slot + 1] = (int8_t)shift[d + 1];
@@ -94,12 +97,13 @@ static gmmc_status admit(gmmc_roster *roster, const gmmc_speaker *speaker, size_
     }
     if (speaker->mean_shift) {
         speaker_tile *tile = &roster->tiles[at / TILE];
-        size_t size = speaker->components * (4 + tile_row_size(roster->ubm->dimensions)) + CACHE_LINE;
+        size_t size =
+            speaker->components * (sizeof *tile->sizes + tile_row_size(roster->ubm->dimensions)) + CACHE_LINE;
         size_t tiles = (roster->count + TILE - 1) / TILE;
         if (!roster->tile_memory && !(roster->tile_memory = claim(roster, tiles * size)))
             return GMMC_NO_ROOM;
-        tile->exponents = (void *)(roster->tile_memory + at / TILE * size);
-        tile->rows = at_cache_line(tile->exponents + speaker->components);
+        tile->sizes = at_cache_line(roster->tile_memory + at / TILE * size);
+        tile->rows = (int8_t *)(tile->sizes + speaker->components);
         fill_slot(roster->kernel, speaker, tile, at % TILE);
         return GMMC_OK;
     }
@@ -242,8 +246,7 @@ static void add_tile_products(const speaker_tile *tile, const gmmc_ubm *ubm, con
                 sums[slot][1] += shifts[2 * slot + 1] * values[d + 1];
             }
         for (size_t slot = 0; slot < speakers; slot++)
-            products[slot] +=
-                (sums[slot][0] + sums[slot][1]) * (float)(1 << (tile->exponents[index] >> 2 * slot & 3));
+            products[slot] += (sums[slot][0] + sums[slot][1]) * (float)(1 << (tile->sizes[index][slot] & 3));
     }
 }
 
