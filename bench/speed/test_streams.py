@@ -47,7 +47,7 @@ def test_listener(race, kernel, stream, in_chunks, tmp_path):
     name, samples, rate = stream
     bank = tmp_path / "people.bank"
     with pycodec.Bank(bank, create=True) as speakers:
-        speakers["somebody"] = pycodec.enroll((samples, rate))
+        speakers.add({"somebody": pycodec.enroll((samples, rate))})
     chunks = np.split(samples, CHUNKS if in_chunks else 1)
     contender = kernel if in_chunks else "one call"
     utterances = race(f"Listener in 20 ms chunks, {name}", contender, lambda: listened(bank, chunks, rate))

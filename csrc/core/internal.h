@@ -48,6 +48,9 @@ gmmc_status gmmc_decimator_start(gmmc_decimator *decimator, const gmmc_ubm *ubm,
 size_t gmmc_decimate(gmmc_decimator *decimator, const int16_t **pcm, size_t *count, int16_t *out,
                      size_t room);
 
+/* The listener will judge nothing in this many more hops of samples, whatever they hold. */
+uint32_t gmmc_listener_spare_hops(const gmmc_listener *listener);
+
 /* The checks on a whole recording that keep loops and buzzes from being scored. */
 void gmmc_variety_add(gmmc_variety *variety, uint16_t best_gaussian);
 gmmc_status gmmc_check_speech(const gmmc_ubm *ubm, const gmmc_frontend *frontend,

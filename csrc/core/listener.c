@@ -162,6 +162,18 @@ static int hear_hop(gmmc_listener *listener, gmmc_utterance *utterance)
     return is_reported;
 }
 
+uint32_t gmmc_listener_spare_hops(const gmmc_listener *listener)
+{
+    int32_t left = GAP_HOPS;
+    if (listener->verifier.frontend.speech) {
+        uint32_t judged = listener->now - GATE_DELAY_HOPS;
+        left = lane_min(GAP_HOPS - (int32_t)(judged - listener->last_speech),
+                        LONGEST_HOPS - (int32_t)(judged - listener->first_speech));
+    }
+    /* The last of those could end an utterance, and the first may be nearly full already. */
+    return (uint32_t)lane_max(left - 2, 0);
+}
+
 static void keep_hop(gmmc_listener *listener)
 {
     listener->place = listener->place == KEPT_HOPS - 1 ? 0 : (uint8_t)(listener->place + 1);

@@ -20,6 +20,8 @@ const char *gmmc_kernel_name(const gmmc_kernel *kernel);
 /* Multiplies samples by `scale`, and rounds them to PCM, to even on a tie. Returns their peak before scaling,
  * which is NaN or infinite if any of them is. */
 float gmmc_round_samples(const float *samples, size_t count, float scale, int16_t *pcm);
+/* The same for samples that are 16-bit PCM, and which it first writes to `samples`, at full scale 1. */
+float gmmc_rescale_pcm(const int16_t *source, float *samples, size_t count, float scale, int16_t *pcm);
 
 /* Frames are rows of int16, padded to a multiple of 4. Returns 0 if a value is NaN or infinite. */
 int gmmc_quantise_frames(const gmmc_kernel *kernel, const float *features, size_t count, uint16_t dimensions,

@@ -24,3 +24,10 @@ float gmmc_round_samples(const float *samples, size_t count, float scale, int16_
     memcpy(&peak, &peak_bits, sizeof peak);
     return peak;
 }
+
+float gmmc_rescale_pcm(const int16_t *source, float *samples, size_t count, float scale, int16_t *pcm)
+{
+    for (size_t at = 0; at < count; at++)
+        samples[at] = source[at] * (1.0f / 32768);
+    return gmmc_round_samples(samples, count, scale, pcm);
+}

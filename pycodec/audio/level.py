@@ -38,14 +38,11 @@ class Level:
         self.offset = 0.0
         self.gain = 1.0
         self.surveyed = 0
+        self.settled = False
         self._first: float | None = None
         self._low = np.inf
         self._high = -np.inf
         self._peak = 0.0
-
-    @property
-    def settled(self) -> bool:
-        return self.surveyed == BLOCK_SAMPLES
 
     def survey(self, samples: Samples) -> bool:
         """Takes more of the opening. Returns whether that changed the offset or the gain."""
@@ -63,6 +60,7 @@ class Level:
         self._low = min(low, self._low)
         self._high = max(high, self._high)
         self.surveyed += len(samples)
+        self.settled = self.surveyed == BLOCK_SAMPLES
         # The front end ignores DC, but DC must not keep a faint signal from being amplified.
         never_crosses_zero = self._low * self._high > 0
         faint = self._high - self._low < 2 * _QUIET_PEAK
@@ -75,7 +73,7 @@ class Level:
         """Whether samples with this peak need only the present gain. If so, they count as surveyed."""
         if self.offset or not self.surveyed or not peak <= self._peak:
             return False
-        if self.surveyed < BLOCK_SAMPLES:
+        if not self.settled:
             if self.surveyed + count >= BLOCK_SAMPLES:
                 return False
             self.surveyed += count

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from pycodec import native
 from pycodec.audio.decoding import Samples
 from pycodec.audio.headerless import SIGNATURE_BYTES, has_header, parse_raw_format
+from pycodec.audio.resampling import Resampler
 from pycodec.audio.samples import FULL_SCALE, Pcm, as_float, as_numbers
 from pycodec.errors import AudioError, Remedy
 from pycodec.support.limits import check_channels
@@ -25,6 +26,7 @@ _OPTIONS = {
     "ignore_length": "1",
     "max_size": "1024",
 }
+_NATIVE_TYPES = np.dtype(np.int16), np.dtype(np.float32)
 
 
 class Chunks:
@@ -33,15 +35,18 @@ class Chunks:
     def __init__(self) -> None:
         self._odd_byte = b""
 
-    def samples(self, chunk: Chunk) -> Samples:
+    def samples(self, chunk: Chunk) -> Samples | Pcm:
+        """They are contiguous, and may be the chunk's own."""
+        if type(chunk) is np.ndarray and chunk.ndim == 1 and chunk.dtype in _NATIVE_TYPES:
+            return chunk.ravel()
         if isinstance(chunk, (bytes, bytearray)) or (isinstance(chunk, memoryview) and chunk.format == "B"):
             data = self._odd_byte + chunk
             self._odd_byte = data[len(data) // 2 * 2 :]
-            chunk = np.frombuffer(data, "<i2", len(data) // 2)
+            return np.frombuffer(data, "<i2", len(data) // 2).astype(np.int16, copy=False)
         samples = as_numbers(chunk)
-        if samples.ndim > 1 and samples.shape[1:] != (1,):
+        if samples.shape[1:] not in ((), (1,)):
             raise AudioError(f"a chunk must be mono, not of shape {samples.shape}")
-        return as_float(samples.ravel())
+        return samples.ravel() if samples.dtype in _NATIVE_TYPES else as_float(samples.ravel())
 
 
 class LivePcm:
@@ -49,24 +54,17 @@ class LivePcm:
 
     def __init__(self, source_rate: int, target_rate: int) -> None:
         self._chunks = Chunks()
-        self._source_rate = source_rate
-        self._resampler: Any = None
-        if source_rate != target_rate:
-            import av
-
-            self._resampler = av.AudioResampler("s16", "mono", target_rate)
+        self._rounder = native.Rounder()
+        self._resampler = (
+            None if source_rate == target_rate else Resampler(np.int16, source_rate, target_rate)
+        )
 
     def convert(self, chunk: Chunk) -> Pcm:
-        pcm, peak = native.round_samples(self._chunks.samples(chunk), FULL_SCALE)
+        """The result lasts only until the next call."""
+        _, pcm, peak = self._rounder.round(self._chunks.samples(chunk), FULL_SCALE)
         if not math.isfinite(peak):
             raise AudioError("the audio holds NaN or infinite samples")
-        if not self._resampler or not len(pcm):
-            return pcm
-        import av
-
-        frame = av.AudioFrame.from_ndarray(pcm[None], "s16", "mono")
-        frame.rate = self._source_rate
-        return np.concatenate([pcm[:0], *(part.to_ndarray()[0] for part in self._resampler.resample(frame))])
+        return self._resampler.convert(pcm) if self._resampler and len(pcm) else pcm
 
 
 class _Pipe:

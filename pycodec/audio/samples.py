@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from pycodec import native
 from pycodec.audio.decoding import BLOCK_SAMPLES, AudioFile, Block, Samples
 from pycodec.audio.level import Level
+from pycodec.audio.resampling import Resampler
 from pycodec.audio.talkers import talker_channel, without_leaks
 from pycodec.errors import AudioError
 from pycodec.support.limits import check_channels, check_duration, check_sample_rate
@@ -21,10 +22,6 @@ Pcm = NDArray[np.int16]
 
 FULL_SCALE = 32768
 _CLIPPED_LEVEL = 0.98
-# By the bytes in an integer. Python's own integers arrive as int64, and hold 16-bit samples.
-_INTEGER_STEPS = {
-    size: np.array(2.0 ** (1 - bits), np.float32) for size, bits in ((1, 8), (2, 16), (4, 32), (8, 16))
-}
 
 
 @dataclass(frozen=True)
@@ -66,12 +63,12 @@ def as_numbers(values: object) -> NDArray[Any]:
 
 def as_float(samples: ArrayLike) -> Samples:
     array = np.asarray(samples)
-    if array.dtype.kind not in "iu":
-        # Entering errstate takes longer than converting a chunk, so only what can overflow does.
-        with np.errstate(over="ignore") if array.itemsize > 4 else nullcontext():
-            return array.astype(np.float32)
-    scaled = array.astype(np.float32)
-    scaled *= _INTEGER_STEPS[array.itemsize]
+    with np.errstate(over="ignore"):
+        scaled = array.astype(np.float32)
+    if array.dtype.kind in "iu":
+        # Python's own integers arrive as int64, and hold 16-bit samples.
+        bits = 16 if array.itemsize == 8 else 8 * array.itemsize
+        scaled *= 2.0 ** (1 - bits)
     if array.dtype.kind == "u":
         scaled -= 1  # unsigned samples rest at half of their range
     return scaled
@@ -93,8 +90,10 @@ class Converter:
         self._level = level
         self.samples = 0
         self.clipped = 0
-        self._resampler: Any = None
+        self._resampler: Resampler[np.float32] | None = None
         self._was_at_rail = False
+        self._round_chunk = native.Rounder().round
+        self._round_resampled = native.Rounder().round
 
     def convert(self, samples: Samples) -> Pcm:
         if not len(samples):
@@ -103,33 +102,32 @@ class Converter:
         scaled, peak = self._level.scaled(samples, FULL_SCALE)
         self.samples += len(samples)
         self._count_clipping(scaled if peak >= _CLIPPED_LEVEL else None)
-        if self._source_rate == self._target_rate:
-            return _rounded(scaled)
-        return self._resample(scaled)
+        if self._source_rate != self._target_rate:
+            scaled = self._resample(scaled)
+        return _rounded(scaled)
 
-    def convert_if_steady(self, samples: Samples) -> Pcm | None:
-        """As surveying and converting, but quicker. It does nothing if the level may change, or they clip."""
-        count = len(samples)
+    def convert_if_steady(self, chunk: Samples | Pcm) -> tuple[Samples, Pcm] | None:
+        """As surveying and converting, but quicker. It does nothing if the level may change, or they clip.
+
+        It also returns the chunk as floats. Both arrays last only until the next call.
+        """
+        count = len(chunk)
         if not 0 < count <= BLOCK_SAMPLES:
             return None
         gain = self._level.gain
-        pcm, peak = native.round_samples(samples, gain * FULL_SCALE)
+        samples, pcm, peak = self._round_chunk(chunk, gain * FULL_SCALE)
         check_duration((self.samples + count) / self._source_rate)
         if peak * gain >= _CLIPPED_LEVEL or not self._level.passes(count, peak):
             return None
         self.samples += count
         self._was_at_rail = False
-        if self._source_rate == self._target_rate:
-            return pcm
-        return self._resample(samples * np.float32(gain * FULL_SCALE))
+        if self._source_rate != self._target_rate:
+            _, pcm, _ = self._round_resampled(self._resample(samples * np.float32(gain * FULL_SCALE)), 1)
+        return samples, pcm
 
-    def _resample(self, scaled: Samples) -> Pcm:
-        import av
-
-        self._resampler = self._resampler or av.AudioResampler("flt", "mono", self._target_rate)
-        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(scaled)[None], "flt", "mono")
-        frame.rate = self._source_rate
-        return self._resampled(frame)
+    def _resample(self, scaled: Samples) -> Samples:
+        self._resampler = self._resampler or Resampler(np.float32, self._source_rate, self._target_rate)
+        return self._resampler.convert(scaled)
 
     def _count_clipping(self, scaled: Samples | None) -> None:
         """One sample at the rail is only a peak, so it takes two in a row."""
@@ -141,18 +139,13 @@ class Converter:
         self._was_at_rail = bool(at_rail[-1])
 
     def flush(self) -> Pcm:
-        rest = self._resampled(None)
+        rest = self._resampler.flush() if self._resampler else np.empty(0, np.float32)
         self._resampler = None
-        return rest
-
-    def _resampled(self, frame: Any) -> Pcm:
-        frames = self._resampler.resample(frame) if self._resampler else []
-        pieces = [resampled.to_ndarray()[0] for resampled in frames]
-        return _rounded(np.concatenate([np.empty(0, np.float32), *pieces]))
+        return _rounded(rest)
 
 
 def _rounded(scaled: Samples) -> Pcm:
-    return native.round_samples(np.ascontiguousarray(scaled), 1)[0]
+    return native.Rounder().round(scaled, 1)[1]
 
 
 def _one_channel(blocks: Iterable[Block], channel: int) -> Iterator[Block]:

@@ -23,7 +23,7 @@ from pycodec.native.levels import level_tables, pack_indices, unpack_indices
 from pycodec.native.listener import DEVICE_RATES, MOST_LISTENED_FOR, CoreListener, CoreUtterance
 from pycodec.native.roster import Roster
 from pycodec.native.rows import Coded, split_rows
-from pycodec.native.samples import round_samples
+from pycodec.native.samples import Rounder
 from pycodec.native.speaker import CompactEncoder, check_speaker_file, quality_terms
 from pycodec.native.stream import CoreStream
 from pycodec.native.ubm import CoreUbm
@@ -63,6 +63,7 @@ __all__ = [
     "Joined",
     "Pool",
     "Roster",
+    "Rounder",
     "Selections",
     "VoiceStatistics",
     "Voiceprint",
@@ -77,7 +78,6 @@ __all__ = [
     "pack_indices",
     "quality_terms",
     "quantise",
-    "round_samples",
     "seals",
     "split_rows",
     "state_bytes",

@@ -35,6 +35,7 @@ class CoreListener:
     ) -> None:
         self._ubm = ubm
         self._view = ffi.new("gmmc_listener *")
+        self._hop = rate // 100
         self._now = 0  # the core's clock, without its wrapping
         speakers = self._open(files, names)
         one_in = min(one_in, 2**32 - 1)
@@ -66,6 +67,10 @@ class CoreListener:
     @property
     def awake(self) -> bool:
         return bool(self._view.awake)
+
+    def spare_samples(self) -> int:
+        """It will judge nothing in this many more samples."""
+        return int(lib.gmmc_listener_spare_hops(self._view)) * self._hop
 
     def feed(self, pcm: NDArray[np.int16]) -> list[CoreUtterance]:
         samples = pointer("int16_t", pcm, np.int16, (len(pcm),))

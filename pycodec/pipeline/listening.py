@@ -84,6 +84,7 @@ class Listener:
             in_range = value is None or value in range(1, _LARGEST_LIMIT + 1)
             require(in_range, f"the number of {what} must be from 1 to {_LARGEST_LIMIT}, not {value}")
         self._rate = rate
+        self._spare_samples = 0
         self._files: dict[str, bytes] = {}
         self._core: native.CoreListener | None = None
         self._follower = follow(speakers, ubm)
@@ -92,7 +93,13 @@ class Listener:
     def feed(self, samples: Chunk) -> list[Utterance]:
         """Takes a chunk of any size, as `Verifier.feed` does, and returns the utterances that ended in it."""
         pcm = self._pcm.convert(samples)
-        return [self._named(found) for found in self._current().feed(pcm)]
+        self._spare_samples -= len(pcm)
+        # Asking a bank for changes takes longer than hearing a small chunk, and only a judgement needs it.
+        core = self._core if self._core and self._spare_samples > 0 else self._current()
+        utterances = core.feed(pcm)
+        if self._spare_samples <= 0:
+            self._spare_samples = core.spare_samples()
+        return [self._named(found) for found in utterances]
 
     def flush(self) -> list[Utterance]:
         """For the end of the audio, or a break in it. Returns the utterance that this cut short, if any."""

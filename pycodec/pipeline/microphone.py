@@ -9,7 +9,7 @@ from pycodec.audio.decoding import BLOCK_SAMPLES, Samples
 from pycodec.audio.level import Level
 from pycodec.audio.live import Chunk as Chunk
 from pycodec.audio.live import Chunks
-from pycodec.audio.samples import Converter, Pcm, check_rate
+from pycodec.audio.samples import Converter, Pcm, as_float, check_rate
 from pycodec.errors import AudioError
 from pycodec.format.sections import Tag
 from pycodec.model.ubm import Ubm
@@ -50,13 +50,14 @@ class Microphone(Generic[SomeEar]):
     def feed(self, chunk: Chunk) -> None:
         samples = self._chunks.samples(chunk)
         # Most chunks are no louder than an earlier one, and need none of the work below.
-        if (pcm := self.converter.convert_if_steady(samples)) is not None:
+        if steady := self.converter.convert_if_steady(samples):
+            floats, pcm = steady
             if not self._level.settled:
-                self._opening += samples.data
+                self._opening += floats.data
             self.ear.hear(pcm)
             return
         for start in range(0, len(samples), BLOCK_SAMPLES):
-            due = self._due(samples[start : start + BLOCK_SAMPLES])
+            due = self._due(as_float(samples[start : start + BLOCK_SAMPLES]))
             pcm = self.converter.convert(due)
             self.ear.hear(pcm)
 

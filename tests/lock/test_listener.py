@@ -296,3 +296,17 @@ def test_on_a_device_changed_speakers_accept_nobody_until_they_are_replaced():
     # A count of failures that was kept over a power cut pauses at once.
     lib.gmmc_listener_limit(listener, 3, 30, 3)
     assert hear(stream(1, linda(), 1)) == (lib.GMMC_PAUSED, 0)
+
+
+def test_a_change_to_the_bank_counts_from_the_very_next_chunk(tmp_path):
+    pcm, chunk = np.r_[linda(), np.zeros(2 * RATE, np.int16)], RATE // 50
+    chunks = [pcm[at : at + chunk] for at in range(0, len(pcm), chunk)]
+    with pycodec.Bank(tmp_path / "family.bank", create=True) as bank:
+        bank.add(speakers())
+        listener = Listener(bank, RATE, threshold=BETWEEN)
+        naming = next(at for at, each in enumerate(chunks) if "linda" in names(listener.feed(each)))
+        listener = Listener(bank, RATE, threshold=BETWEEN)
+        for each in chunks[:naming]:
+            listener.feed(each)
+        bank.remove("linda")
+        assert "linda" not in names(listener.feed(chunks[naming]))
