@@ -27,6 +27,7 @@ ROWS = {
     "speech": "Instructions for 10 ms of speech",
     "worst": "  the worst 10 ms",
     "pause": "  10 ms without speech",
+    "a multiply": "The voice network, instructions a multiply",
     "open": "Opening a speaker, instructions",
     "idle 8000": "A listener's 10 ms of quiet",
     "idle 16000": "  at 16 kHz",

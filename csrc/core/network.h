@@ -45,6 +45,26 @@ GMMC_INLINE int32_t rectified(int32_t value)
     return value & ~(value >> 31);
 }
 
+LANE_INLINE void apply_rectified_layer(const uint8_t *layer, uint32_t rows, uint32_t columns,
+                                       const int16_t *in, int16_t *restrict out)
+{
+    apply_layer(layer, rows, columns, in, out);
+    UNROLL(4)
+    for (size_t at = 0; at < rows; at++)
+        out[at] = (int16_t)rectified(out[at]);
+}
+
+/* Adds a square layer's rectified outputs to `values`, which are not negative. */
+LANE_INLINE void add_layer_changes(const uint8_t *layer, uint32_t width, const int16_t *in,
+                                   int16_t *restrict values)
+{
+    VALUES(changes, WIDEST_TRUNK);
+    apply_layer(layer, width, width, in, changes.at);
+    UNROLL(4)
+    for (size_t at = 0; at < width; at++)
+        values[at] = (int16_t)narrowed(values[at] + rectified(changes.at[at]), VALUE_BITS);
+}
+
 /* Three taps over time in each channel. The newest values then take the place of the oldest. */
 LANE_INLINE void apply_taps(const uint8_t *taps_q12, size_t width, int16_t *restrict oldest,
                             const int16_t *restrict middle, const int16_t *restrict newest,
@@ -60,6 +80,8 @@ LANE_INLINE void apply_taps(const uint8_t *taps_q12, size_t width, int16_t *rest
     }
 }
 
+#include "arm_network.h"
+
 /* Where a block's history has the values for its middle tap, when the oldest are at `place`. */
 GMMC_INLINE uint32_t middle_place(uint32_t place, uint32_t dilation)
 {
@@ -72,20 +94,13 @@ LANE_FUNCTION void apply_trunk(const uint8_t *trunk, uint32_t width, uint32_t di
                                uint32_t step, const int16_t *frames, int16_t *restrict values)
 {
     VALUES(filtered, WIDEST_TRUNK);
-    VALUES(change, WIDEST_TRUNK);
-    apply_layer(trunk, width, 2 * GMMC_BANDS, frames, values);
+    apply_rectified_layer(trunk, width, 2 * GMMC_BANDS, frames, values);
     trunk += LAYER_BYTES(width, 2 * GMMC_BANDS);
-    UNROLL(4)
-    for (size_t at = 0; at < width; at++)
-        values[at] = (int16_t)rectified(values[at]);
     for (; dilations; dilations >>= 4) {
         uint32_t dilation = dilations & 15, place = step % (2 * dilation);
         uint32_t middle = middle_place(place, dilation);
         apply_taps(trunk, width, history + place * width, history + middle * width, values, filtered.at);
-        apply_layer(trunk + TAPS_BYTES(width), width, width, filtered.at, change.at);
-        UNROLL(4)
-        for (size_t at = 0; at < width; at++)
-            values[at] = (int16_t)narrowed(values[at] + rectified(change.at[at]), VALUE_BITS);
+        add_layer_changes(trunk + TAPS_BYTES(width), width, filtered.at, values);
         trunk += TAPS_BYTES(width) + LAYER_BYTES(width, width);
         history += 2 * dilation * width;
     }

@@ -12,15 +12,23 @@
 /* 1 / (1 + 2^-odds), from 1 to 256. */
 uint32_t gmmc_attention_q8(int32_t odds_q7);
 
-LANE_INLINE void add_to_pool(gmmc_pool *restrict pool, int32_t odds_q7, const int16_t *restrict features)
+/* No feature is negative. */
+LANE_INLINE void add_features(gmmc_pool *restrict pool, uint32_t weight_q8, const int16_t *restrict features)
 {
-    uint32_t weight_q8 = pool->weight_q8 < FULL_POOL_Q8 ? gmmc_attention_q8(odds_q7) : 0;
-    pool->weight_q8 += weight_q8;
     for (int at = 0; at < GMMC_POOLED; at++) {
-        uint32_t feature_q7 = (uint32_t)rectified(narrowed(features[at], FEATURE_BITS));
+        uint32_t feature_q7 = (uint32_t)narrowed(features[at], FEATURE_BITS);
         pool->sums_q15[at] += weight_q8 * feature_q7;
         pool->squares_q22[at] += weight_q8 * feature_q7 * feature_q7;
     }
+}
+
+#include "arm_voice.h"
+
+LANE_INLINE void add_to_pool(gmmc_pool *pool, int32_t odds_q7, const int16_t *features)
+{
+    uint32_t weight_q8 = pool->weight_q8 < FULL_POOL_Q8 ? gmmc_attention_q8(odds_q7) : 0;
+    pool->weight_q8 += weight_q8;
+    add_features(pool, weight_q8, features);
 }
 
 /* Takes the two frames in voice->pair. */
@@ -32,7 +40,7 @@ LANE_FUNCTION void hear_voice(gmmc_voice *voice, const uint8_t *section)
     apply_trunk(section, VOICE_WIDTH, VOICE_DILATIONS, voice->history, voice->step, voice->pair.bands_q7[0],
                 values.at);
     apply_layer(section + VOICE_ATTENTION, 1, VOICE_WIDTH, values.at, &odds_q7);
-    apply_layer(section + VOICE_FEATURES, POOLED, VOICE_WIDTH, values.at, features.at);
+    apply_rectified_layer(section + VOICE_FEATURES, POOLED, VOICE_WIDTH, values.at, features.at);
     voice->step = next_step(voice->step);
     add_to_pool(&voice->pool, odds_q7, features.at);
 }

@@ -24,7 +24,7 @@ LANE_INLINE int32_t double_quotient(int64_t dividend, uint32_t divisor)
 #define STEPS_AT_ONCE (8 * VECTORS_TOGETHER)
 #define HIGHEST_VALUE ((1 << (VALUE_BITS - 1)) - 1)
 
-/* As apply_layer, for one bundle and `steps` steps, which is a constant. Negative results become 0. */
+/* As apply_rectified_layer, for one bundle and `steps` steps, which is a constant. */
 LANE_INLINE void apply_bundle(const bundled_layer *layer, size_t row, size_t rows, size_t columns,
                               const int16_t *in, size_t steps, int16_t *out)
 {
@@ -50,10 +50,8 @@ LANE_APART void apply_bundles(const bundled_layer *layer, size_t rows, size_t co
     /* Without lanes, the core's loops are quicker, since a compiler can vectorise them. */
     if (GMMC_LANES == 1) {
         for (size_t step = 0; step < steps; step++)
-            apply_layer(layer->stored, (uint32_t)rows, (uint32_t)columns, in + step * columns,
-                        out + step * rows);
-        for (size_t at = 0; at < steps * rows; at++)
-            out[at] = (int16_t)rectified(out[at]);
+            apply_rectified_layer(layer->stored, (uint32_t)rows, (uint32_t)columns, in + step * columns,
+                                  out + step * rows);
         return;
     }
     for (size_t row = 0; row < rows; row += BUNDLE_ROWS) {

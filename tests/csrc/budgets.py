@@ -14,6 +14,7 @@ from pycodec.device.on_card import card_ubm
 from pycodec.format.sections import Tag
 from tests.csrc.speech import ENROLMENT, TEST, pcm_of
 from tests.csrc.targets import CSRC, installed, job
+from tests.reference.voiceprints import read_voice
 
 KB = 1024
 
@@ -25,7 +26,7 @@ def _budgets(speech, idle, flash, ram):
 
 
 BUDGETS = {
-    ("cortex-m4", "full"): _budgets(speech=80_000, idle=1_500, flash=224, ram=24),
+    ("cortex-m4", "full"): _budgets(speech=80_000, idle=1_500, flash=224, ram=24) | {"a multiply": 1.3},
     ("cortex-m0", "full"): _budgets(speech=300_000, idle=4_000, flash=224, ram=24),
     ("cortex-m4", "small"): _budgets(speech=25_000, idle=1_500, flash=96, ram=12),
     ("cortex-m0", "small"): _budgets(speech=90_000, idle=4_000, flash=96, ram=12),
@@ -87,6 +88,14 @@ def _lock_figures(target, objects, size, ubm, speaker):
     return figures
 
 
+def _voice_multiplies(ubm):
+    """In a step: one for each weight and tap. Those that scale and pool the results are not counted."""
+    voice = read_voice(ubm.sections[Tag.VOICE])
+    layers = voice.trunk.first, voice.attention, voice.features
+    in_blocks = sum(taps.size + layer.weight.size for _, taps, layer in voice.trunk.blocks)
+    return in_blocks + sum(layer.weight.size for layer in layers)
+
+
 def measure(name, build, folder, ubm):
     """Instructions are means for 10 ms, with 16 speakers open; with one for a version 1 UBM."""
     target = installed(name)
@@ -106,6 +115,11 @@ def measure(name, build, folder, ubm):
     figures = {key: round(np.mean(each)) for key, each in values.items()}
     if ubm.makes_voiceprints:
         figures |= _lock_figures(target, objects, size, ubm, speaker)
+    if Tag.VOICE in ubm.sections:
+        # The same program on the same frames, so all that differs is the network. It steps every 20 ms.
+        without = _counted(target, program, (ubm.without_voice_network().device_bytes(), *parts[1:]))
+        a_step = 2 * (np.mean(values["speech"]) - np.mean(without["speech"]))
+        figures["a multiply"] = round(float(a_step) / _voice_multiplies(ubm), 3)
     code = _code_bytes(target, objects, folder, ENROLS_AND_VERIFIES)
     listening_code = _code_bytes(target, objects, folder, LISTENS)
     image = Image.plan(ubm, {f"speaker {number}": speaker for number in range(10)}, sector=_SECTOR)
