@@ -22,7 +22,7 @@ SCORING = {
     "score 1,000 speakers": (1000, False),
 }
 MAP, EM, CODEC = "MAP on 12,000 frames", "EM pass on 12,000 frames", "Lloyd-Max encode + decode"
-FRONT_ENDS = ("front end, 2 min, telephone2003", "front end, 2 min, device")
+FRONT_ENDS = ("front end, 2 min, telephone2003", "front end, 2 min, bundled UBM")
 
 
 def parameters(gmm):
