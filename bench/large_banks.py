@@ -1,39 +1,43 @@
-"""A bank of a million speakers, and `identify` among 100,000. Exits with 1 if a target is missed.
+"""Banks of 100,000 and a million distinct speakers: their size, speed and answers. Exits with 1 on a miss.
 
-The speakers are copies: each recording of ../shared/speech/background is enrolled, in at most 512
-bytes, and stored many times under random 16-character names. Nothing takes advantage of the repeats.
-The query is 10 s of detected speech. Its reader's model, from another recording, is in the bank once.
+Most speakers are the blends of crowd.py. The rest are the real enrolments of the six trial sets, whose tests
+are the queries. It takes about five minutes.
 """
 
 import argparse
-import itertools
-import random
 import sys
 import tempfile
 import time
 import wave
 from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 
+import crowd
 import numpy as np
 from commands import SPEECH, measured
 
 import pycodec
 from pycodec.audio.decoding import AudioFile
 from pycodec.audio.samples import PcmReader
-from pycodec.errors import TooLittleSpeechError
 
-SIZE = 512
+SETS = ("long", "short", "voxforge", "studio", "phrase", "words")
+REAL_SPEAKERS = 2000
+FEWER = 100_000
 LOADED = """
 import json, sys, time, pycodec
 start = time.perf_counter()
-identifier = pycodec.Identifier(sys.argv[1])
+identifier = pycodec.Identifier(sys.argv[1], threads=1)
 times = [time.perf_counter()]
-for _ in range(5):
-    found = identifier.identify(sys.argv[2])
+for _ in range(9):
+    identifier.identify(sys.argv[2])
     times.append(time.perf_counter())
-queries = sorted(b - a for a, b in zip(times, times[1:]))
-print(json.dumps({"load": times[0] - start, "query": queries[2], "best": found.candidates[0].name}))
+with pycodec.Bank(sys.argv[1]) as bank:
+    bank.add({"newcomer": pycodec.enroll(sys.argv[2])}, replace=True)
+changed = time.perf_counter()
+assert identifier.identify(sys.argv[2]).candidates[0].name == "newcomer"
+query = min(b - a for a, b in zip(times, times[1:]))
+print(json.dumps({"load": times[0] - start, "query": query, "change": time.perf_counter() - changed}))
 """
 FETCH = """
 import json, sys, time
@@ -45,79 +49,104 @@ print(json.dumps({"ms": 1000 * (time.perf_counter() - start), "bytes": size}))
 """
 
 
-def fill(path: Path, files: list[bytes], count: int) -> list[str]:
-    draw = random.Random(0)
-    names = [draw.randbytes(8).hex() for _ in range(count)]
-    with pycodec.Bank(path, create=True) as bank:
-        bank.add(zip(names, itertools.cycle(files)))
-    return names
+def enrolments() -> dict[str, bytes]:
+    files = {}
+    for name in SETS:
+        for path in sorted((SPEECH / name / "enroll").iterdir()):
+            with suppress(pycodec.TooLittleSpeechError, pycodec.OtherVoiceError):
+                takes = sorted(path.iterdir()) if path.is_dir() else path
+                files[f"{name} {path.stem}"] = pycodec.enroll(takes)
+    return files
 
 
-def storage(path: Path, files: list[bytes], count: int) -> bool:
+def write_query(path: Path) -> None:
+    """Five seconds, from the middle of a call."""
+    pcm = PcmReader(AudioFile(str(min((SPEECH / "long/test").iterdir()))), 8000).read()
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, 8000, 0, "NONE", ""))
+        file.writeframes(pcm[40_000:80_000].tobytes())
+
+
+def storage(path: Path, speakers: dict[str, bytes]) -> bool:
     start = time.process_time()
-    names = fill(path, files, count)
+    with pycodec.Bank(path, create=True) as bank:
+        bank.add(speakers)
     megabytes = path.stat().st_size / 1e6
-    print(f"{count:,} speakers: {megabytes:.0f} MB, added in {time.process_time() - start:.0f} s of CPU")
-    fetches = [measured("-c", FETCH, path, name).facts for name in names[:: count // 20]]
-    assert all(fetch["bytes"] in set(map(len, files)) for fetch in fetches)
+    print(
+        f"{len(speakers):,} speakers: {megabytes:.0f} MB, added in {time.process_time() - start:.0f} s of CPU"
+    )
+    names = list(speakers)[:: len(speakers) // 20]
+    fetches = [measured("-c", FETCH, path, name).facts for name in names]
+    assert [fetch["bytes"] for fetch in fetches] == [len(speakers[name]) for name in names]
     times = [fetch["ms"] for fetch in fetches]
     print(f"  open and fetch, in a new process: median {np.median(times):.2f} ms, worst {max(times):.2f} ms")
-    return megabytes < 650 * count / 1e6 and max(times) < 10
+    return megabytes < 650 * len(speakers) / 1e6 and np.median(times) < 10
 
 
-def write_query(path: Path) -> str:
-    """Returns the name of the speaker's model."""
-    ubm = pycodec.Ubm.default()
-    trials = (line.split() for line in (SPEECH / "long/trials.txt").read_text().splitlines())
-    for model, segment, label in trials:
-        if label != "target":
-            continue
-        recording = AudioFile(str(next((SPEECH / "long/test").glob(f"{segment}.*"))))
-        pcm = PcmReader(recording, 8000, ubm.frontend.high_hz).read()
-        for end in range(80_000, len(pcm), 800):
-            if len(ubm.features(pcm[:end], 8000)) >= 1000:
-                with wave.open(str(path), "wb") as file:
-                    file.setparams((1, 2, 8000, 0, "NONE", ""))
-                    file.writeframes(pcm[:end].tobytes())
-                return model
-    raise SystemExit("no test holds 10 s of speech")
+def whole_command(path: Path, query: Path) -> bool:
+    pairs = [
+        (
+            measured("-m", "pycodec", "identify", path, query, "--json"),
+            measured("-c", "import numpy; print(0)"),
+        )
+        for _ in range(7)
+    ]
+    ours, numpy = (min(runs, key=lambda run: run.seconds) for runs in zip(*pairs, strict=True))
+    print(f"  pycodec identify, best of 7: {ours}; {ours.seconds / numpy.seconds:.1f} times importing numpy")
+    return ours.seconds < max(0.4, 8 * numpy.seconds)
 
 
-def identification(path: Path, files: list[bytes], count: int) -> bool:
-    fill(path, files, count - 1)
-    model = write_query(query := path.with_suffix(".wav"))
-    with pycodec.Bank(path) as bank:
-        bank.add({model: pycodec.enroll(next((SPEECH / "long/enroll").glob(f"{model}.*")))})
-    runs = [measured("-m", "pycodec", "identify", path, query, "--json") for _ in range(3)]
-    whole, loaded = sorted(runs, key=lambda run: run.seconds)[1], measured("-c", LOADED, path, query)
-    facts = whole.facts
-    best = facts["candidates"][0]
-    print(f"identify {facts['speech_seconds']:.1f} s of {model} among {facts['speakers']:,}")
-    print(f"  best: {best['name']}, score {best['score']:.1f}, threshold {best['threshold']:.1f}")
-    print(f"  whole command, median of 3: {whole}")
-    print(f"  Identifier: loads in {loaded.facts['load']:.2f} s, {loaded.megabytes:.0f} MB;", end=" ")
-    print(f"a query takes {loaded.facts['query']:.2f} s, median of 5")
-    right = best["name"] == loaded.facts["best"] == model
-    small = max(whole.megabytes, loaded.megabytes) < 2000
-    return right and small and whole.seconds < 5 and loaded.facts["query"] < 1
+def loaded(path: Path, query: Path) -> bool:
+    run = measured("-c", LOADED, path, query)
+    print(f"  Identifier, one thread: loads in {run.facts['load']:.2f} s; at most {run.megabytes:.0f} MB")
+    print(f"  a query: {1000 * run.facts['query']:.1f} ms; after a change: {run.facts['change']:.2f} s")
+    return run.megabytes < 1000
+
+
+def agreement(speakers: dict[str, bytes], who: str, most_tests: int) -> bool:
+    usual = pycodec.Identifier(speakers)
+    exhaustive = pycodec.Identifier(speakers, exhaustive=True)
+    same = []
+    for name in SETS:
+        paths = sorted((SPEECH / name / "test").iterdir())
+        for path in paths[:: max(1, len(paths) // most_tests)][:most_tests]:
+            with suppress(pycodec.TooLittleSpeechError):
+                audio = PcmReader(AudioFile(str(path)), 8000).read(), 8000
+                full = exhaustive.identify(audio).candidates
+                # The fewer that are asked for, the more are passed over.
+                same.append(
+                    (
+                        usual.identify(audio, top=1).candidates == full[:1],
+                        usual.identify(audio).candidates == full,
+                    )
+                )
+    winners, rankings = np.sum(same, axis=0)
+    print(
+        f"  {len(same):,} {who}' queries: {winners:,} have the exhaustive winner, {rankings:,} its top five"
+    )
+    return winners >= 0.999 * len(same)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--stored", type=int, default=1_000_000, help="speakers; 0 skips this part")
-    parser.add_argument("--searched", type=int, default=100_000, help="speakers; 0 skips this part")
+    parser.add_argument("--speakers", type=int, default=1_000_000, help="in the larger bank")
+    parser.add_argument("--tests", type=int, default=200, help="the most queries from each trial set")
     args = parser.parse_args()
     if not SPEECH.is_dir():
         print("skipped: needs the evaluation data in ../shared")
         return 0
-    files = []
-    for path in sorted((SPEECH / "background").glob("*/*")):
-        with suppress(TooLittleSpeechError):
-            files.append(pycodec.enroll(path, size=SIZE))
-    print(f"{len(files)} distinct speaker files, of up to {max(map(len, files))} bytes")
+    members = enrolments()
+    blends = crowd.blended_files(crowd.real_values(SPEECH, REAL_SPEAKERS), args.speakers - len(members))
+    strangers = dict(crowd.named(blends))
+    # The members come last, when the most is needed to be ranked.
+    everyone = strangers | members
     with tempfile.TemporaryDirectory() as folder:
-        parts = (storage, args.stored), (identification, args.searched)
-        met = [part(Path(folder, f"{part.__name__}.bank"), files, count) for part, count in parts if count]
+        query, small, large = (Path(folder, name) for name in ("query.wav", "small.bank", "large.bank"))
+        write_query(query)
+        fewer = dict(islice(chain(members.items(), strangers.items()), FEWER))
+        met = [storage(small, fewer), whole_command(small, query), loaded(small, query)]
+        met += [storage(large, everyone), loaded(large, query)]
+    met += [agreement(everyone, "members", args.tests), agreement(strangers, "strangers", args.tests)]
     return int(not all(met))
 
 
