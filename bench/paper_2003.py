@@ -12,7 +12,7 @@ import pycodec
 from pycodec.codec import quantiser
 from pycodec.codec.lloyd import DEFAULT_EPSILON
 from pycodec.codec.speaker import Codec
-from pycodec.evaluate import plots, report, report_plots
+from pycodec.evaluate import plots, report
 from pycodec.evaluate.sweep import FLOAT, sweep
 from pycodec.evaluate.sweep_sets import open_set
 from pycodec.format.header import payload_of
@@ -41,6 +41,12 @@ TABLES = {
     },
     "table 3": {(3, 1024): (15, 9.1), (3, 768): (11, 9.4), (2, 768): (8, 10.0), (1, 768): (4, 11.2)},
 }
+PLOT_TITLES = {
+    "table 1": "Table 1: bits",
+    "table 2": "Table 2: a cap on Gaussians, at 16 bits",
+    "table 3": "Table 3: bits and cap",
+}
+KB_TICKS = (5, 10, 20, 50, 100)
 SAMPLED_MODELS = 20
 ALONE_GAUSSIANS, ALONE_BITS = 64, (8, 5, 3, 2)
 
@@ -66,6 +72,36 @@ def beside_paper(rows, settings):
         lines.append([row.label, *sizes, papers.with_interval(row), eer, *changes, f"{row.correlation:.3f}"])
     titles = "Setting, KB, Paper's KB, Ratio, EER %, Paper's EER %, Change, Paper's change, Correlation"
     return papers.markdown(titles.split(", "), lines)
+
+
+def point_label(table, bits, cap):
+    """Whatever changes along the table."""
+    return {"table 1": f"{bits}", "table 2": f"{cap}", "table 3": f"{bits} b\n{cap}"}[table]
+
+
+def tables_plot(rows, kind="svg"):
+    with plots.drawing(10, 4.2) as figure:
+        panels = figure.subplots(1, len(TABLES), sharey=True)
+        for axes, (table, settings) in zip(panels, TABLES.items(), strict=True):
+            ours = [(rows[Codec(*key)].mean_bytes / KB, rows[Codec(*key)].summary.eer) for key in settings]
+            axes.plot(*zip(*ours, strict=True), "o-", color=plots.BLUE, label="pycodec, on simulated calls")
+            style = {"color": plots.ORANGE, "markerfacecolor": "white"}
+            axes.plot(*zip(*settings.values(), strict=True), "s--", label="the paper, on NIST 2002", **style)
+            axes.axhline(rows[FLOAT].summary.eer, color=plots.BLUE, linestyle=":", label="pycodec's float")
+            axes.axhline(PAPER_FLOAT[1], color=plots.ORANGE, linestyle=":", label="the paper's float")
+            # A setting has nearly the same size in both, so one label serves its two points.
+            for key, (size, eer), (_, published) in zip(settings, ours, settings.values(), strict=True):
+                text = point_label(table, *key)
+                above = {"xytext": (0, 7), "textcoords": "offset points", "ha": "center", "fontsize": 9}
+                axes.annotate(text, (size, max(eer, published)), **above)
+            axes.set(xscale="log", xlabel="KB a speaker", title=PLOT_TITLES[table])
+            axes.set_xticks(KB_TICKS, map(str, KB_TICKS))
+            axes.minorticks_off()
+            axes.set_xlim(min(ours)[0] / 1.3, max(ours)[0] * 1.3)
+            axes.margins(y=0.1)
+        panels[0].set_ylabel("EER, %")
+        figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+        return plots.rendered(figure, kind)
 
 
 def headline(result, rows, seconds, cores):
@@ -168,8 +204,7 @@ def main() -> None:
         papers.publish(args, "headline", headline(result, rows, time.perf_counter() - start, workers.count))
         for name, settings in TABLES.items():
             papers.publish(args, name, beside_paper(rows, settings))
-        result.rows.remove(rows[half])
-        papers.illustrate(args, "paper-2003.svg", report_plots.error_against_size([result], titled=False))
+        papers.illustrate(args, "paper-2003.svg", tables_plot(rows))
 
         sample = trial_set.enrolments[:: -(-len(trial_set.enrolments) // SAMPLED_MODELS)]
         models = [pycodec.adapt(ubm, ubm.features(sources[0])) for sources in sample]

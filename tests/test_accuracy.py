@@ -104,6 +104,7 @@ def test_the_2003_system(cli, shared, tmp_path):
     exact, paper, compact = (
         evaluated(cli, speech / "long", tmp_path / name, *codec, ubm=ubm) for name, codec in codecs.items()
     )
-    assert paper["bytes"] <= 11504 and paper["eer"] <= min(12.5, exact["eer"] + 0.5)
+    # A plain float implementation of the paper gives 10.6.
+    assert paper["bytes"] <= 11504 and paper["eer"] <= min(10.6, exact["eer"] + 0.5)
     likeness = np.corrcoef([exact["scores"], paper["scores"], compact["scores"]])[0]
     assert likeness[2] >= likeness[1]

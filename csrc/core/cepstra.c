@@ -13,6 +13,7 @@
 #define LEAST_VARIANCE_Q12 16
 
 enum { NORMALISE_NONE, NORMALISE_MEAN, NORMALISE_VARIANCE };
+#define DETECT_PROMINENT 2
 
 GMMC_COLD void gmmc_cepstra_start(gmmc_cepstra *cepstra, const uint8_t *section)
 {
@@ -79,9 +80,13 @@ int gmmc_cepstra_finish(gmmc_frontend *frontend, const int32_t *spectrum, int16_
             (slope(past, c) * RASTA_GAIN_Q12 - cepstra->rasta_q12[c] * RASTA_LEAK_Q8) >> 8;
         features_q8[c] = saturate(cepstra->rasta_q12[c] >> 4, 15);
     }
-    if (load_u8(section + FRONTEND_DETECT)) {
-        frontend->repeated += past[2][PAST_VERDICT] == VERDICT_REPEATED;
-        if (past[2][PAST_VERDICT] != VERDICT_LOUD || !cepstra->detector.hangover)
+    uint8_t detect = load_u8(section + FRONTEND_DETECT);
+    int verdict = past[2][PAST_VERDICT];
+    int only_prominent = detect == DETECT_PROMINENT && frontend->ubm->version == PROMINENT_VERSION;
+    if (detect) {
+        frontend->repeated += verdict == VERDICT_REPEATED;
+        int near_a_voice = (verdict & VERDICT_LOUD) && cepstra->detector.hangover;
+        if (!near_a_voice && !(only_prominent && (verdict & VERDICT_CLEAR)))
             return 0;
         gmmc_note_passed(&cepstra->detector, past);
     }
@@ -94,6 +99,10 @@ int gmmc_cepstra_finish(gmmc_frontend *frontend, const int32_t *spectrum, int16_
     if (normalisation != NORMALISE_VARIANCE)
         gmmc_note_ripple(&cepstra->detector, features_q8, settings.cepstra,
                          normalisation || rasta ? settings.filters : 0);
+
+    /* The speech checks have now counted the fainter frames too. */
+    if (only_prominent && !(verdict & VERDICT_PROMINENT))
+        return 0;
 
     int32_t *next = features_q8 + settings.cepstra;
     for (uint32_t c = 0, deltas = load_u8(section + FRONTEND_DELTAS); c < deltas; c++)

@@ -6,6 +6,7 @@
 /* Levels are log2 of power, so 256 in Q8 is 3 dB. */
 #define ABOVE_FLOOR_Q8 77
 #define VOICED_ABOVE_FLOOR_Q8 128
+#define CLEAR_ABOVE_FLOOR_Q8 512
 #define BELOW_PEAK_Q8 (13 * 256)
 #define PEAK_DECAY_Q16 512 /* a frame */
 #define FLOOR_RISE_LIMIT_Q16 ((int32_t)2 << 16)
@@ -136,7 +137,8 @@ int gmmc_detect(gmmc_detector *detector, const int32_t *spectrum, int16_t *voici
     }
     *voicing_q8 = (int16_t)lane_clamp(salience_q8, GMMC_FRAME_MAX);
 
-    int loud = above_floor_q8 > ABOVE_FLOOR_Q8 && energy_q8 > (detector->peak_q16 >> 8) - BELOW_PEAK_Q8;
+    int32_t below_peak_q8 = (detector->peak_q16 >> 8) - energy_q8;
+    int loud = above_floor_q8 > ABOVE_FLOOR_Q8 && below_peak_q8 < BELOW_PEAK_Q8;
     int32_t half_c2_q8 = spectrum[SPECTRUM_CEPSTRA + 1] >> 13;
     uint8_t fingerprint = (uint8_t)((energy_q8 + half_c2_q8) >> FINGERPRINT_BITS);
     int repeated = loud && detector->hangover && repeats(detector, fingerprint);
@@ -147,5 +149,10 @@ int gmmc_detect(gmmc_detector *detector, const int32_t *spectrum, int16_t *voici
     newest[GMMC_LOOP_FRAMES] = fingerprint;
     if (repeated)
         return VERDICT_REPEATED;
-    return loud ? VERDICT_LOUD : VERDICT_QUIET;
+    if (!loud)
+        return VERDICT_QUIET;
+    /* More than two fifths of the way from the floor to the peak. */
+    if (3 * above_floor_q8 <= 2 * below_peak_q8)
+        return VERDICT_LOUD;
+    return VERDICT_LOUD | VERDICT_PROMINENT | (above_floor_q8 > CLEAR_ABOVE_FLOOR_Q8 ? VERDICT_CLEAR : 0);
 }

@@ -7,6 +7,8 @@
 #define VOICED_Q8 1280 /* the pitch salience above which a window is voiced */
 
 enum { VERDICT_QUIET, VERDICT_LOUD, VERDICT_REPEATED };
+/* A loud window's verdict may also have these bits. */
+enum { VERDICT_PROMINENT = 4, VERDICT_CLEAR = 8 };
 
 /* Returns a verdict on the window's level, and sets *voicing_q8. It is speech if it is loud and
  * detector->hangover is not zero, now or within two windows. */

@@ -34,7 +34,9 @@ _STYLE = {
 }
 _DOTS_AN_INCH = 160
 _DET_TICKS_PER_CENT = (0.1, 1, 5, 20, 50, 80)
+_CLOSE_DET_TICKS_PER_CENT = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 40, 60, 80)
 _DET_LIMITS_PER_CENT = (0.05, 90)
+_CLOSE_DET_MARGIN = 1.2  # in deviations
 _DET_POINTS = 300
 _LEAST_RATE = 1e-6  # a rate of 0 lies at infinity on a DET plot
 _HISTOGRAM_BINS = 50
@@ -66,6 +68,17 @@ def det_axes(axes: Any) -> None:
     for axis in axes.xaxis, axes.yaxis:
         axis.set_ticks(_deviates(_DET_TICKS_PER_CENT), [f"{tick:g}" for tick in _DET_TICKS_PER_CENT])
     axes.set(xlim=limits, ylim=limits, xlabel="false accepts, %", ylabel="false rejects, %")
+
+
+def close_det_axes(axes: Any, eers: ArrayLike) -> None:
+    """As `det_axes`, but only the part around these equal error rates, where curves can be told apart."""
+    det_axes(axes)
+    for axis in axes.xaxis, axes.yaxis:
+        ticks = _CLOSE_DET_TICKS_PER_CENT
+        axis.set_ticks(_deviates(ticks), [f"{tick:g}" for tick in ticks])
+    middles = _deviates(np.clip(eers, *_DET_LIMITS_PER_CENT))
+    limits = middles.min() - _CLOSE_DET_MARGIN, middles.max() + _CLOSE_DET_MARGIN
+    axes.set(xlim=limits, ylim=limits)
 
 
 def det_curve(axes: Any, scores: Floats, is_target: NDArray[np.bool_], **style: object) -> None:

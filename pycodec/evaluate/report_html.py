@@ -46,10 +46,9 @@ def _section(title: str, figures: Iterable[tuple[str, bytes]]) -> str:
 
 def plots(result: Sweep) -> str:
     """The part of the page that needs the `plot` extra."""
-    errors = [
-        ("EER against bytes", report_plots.error_against_size([result], titled=False)),
-        ("DET curves", report_plots.det_curves(result)),
-    ]
+    errors = [("EER against bytes", report_plots.error_against_size([result], titled=False))]
+    for title, rows in report_plots.det_groups(result).items():
+        errors.append((f"DET curves: {title}", report_plots.det_curves(result, rows)))
     scores = ((row.label, report_plots.score_panels(result, row)) for row in result.rows)
     return _section("Errors", errors) + _section("Score distributions, and agreement with float", scores)
 

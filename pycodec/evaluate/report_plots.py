@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from pycodec.errors import optional_module
 from pycodec.evaluate.bootstrap import CONFIDENCE
 from pycodec.evaluate.plots import (
     BLUE,
@@ -16,7 +15,7 @@ from pycodec.evaluate.plots import (
     GREY,
     ORANGE,
     PINK,
-    det_axes,
+    close_det_axes,
     det_curve,
     drawing,
     histograms,
@@ -26,7 +25,9 @@ from pycodec.evaluate.sweep import Row, Sweep
 
 _LINE_COLOURS = (ORANGE, GREEN, PINK, "#e69f00", "#56b4e9", "#7b5141")
 _LINE_MARKERS = "s^vPX<"
-_PALETTES = {"compact": "Blues", "lloyd-max": "Oranges", "float": "Greys"}
+_FAMILY_TITLES = {"compact": "by size", "lloyd-max": "Lloyd-Max"}
+_DET_STYLES = ((BLUE, "o"), (ORANGE, "s"), (GREEN, "^"), (PINK, "D"), ("#e69f00", "v"))
+_MARKER_GAP = 0.2  # of the axes' diagonal
 _LEGEND_COLUMNS = 3
 _SCATTERED_TRIALS = 1500
 
@@ -90,22 +91,36 @@ def error_against_size(results: Sequence[Sweep], kind: str = "svg", *, titled: b
         return rendered(figure, kind)
 
 
-def det_curves(result: Sweep) -> bytes:
-    legend_rows = math.ceil(len(result.rows) / _LEGEND_COLUMNS)
-    with drawing(4.6, 4 + 0.2 * legend_rows) as figure:
+def det_groups(result: Sweep) -> dict[str, list[Row]]:
+    """The settings by title, few enough in each group to have a colour and a marker of their own."""
+    groups: dict[str, list[Row]] = {}
+    for family, title in _FAMILY_TITLES.items():
+        rows = [row for row in result.rows if row.family == family]
+        rows.sort(key=lambda row: -row.mean_bytes)
+        count = math.ceil(len(rows) / len(_DET_STYLES))
+        for part in range(count):
+            some = rows[part * len(rows) // count : (part + 1) * len(rows) // count]
+            groups[f"{title}, {part + 1} of {count}" if count > 1 else title] = some
+    return groups or {"float": []}
+
+
+def det_curves(result: Sweep, rows: Sequence[Row]) -> bytes:
+    """One group's curves and float's. Every group has the same axes."""
+    exact = result.rows[0]
+    with drawing(4.6, 4.4) as figure:
         axes = figure.subplots()
-        palettes = optional_module("matplotlib", "plot").colormaps
-        for family, palette in _PALETTES.items():
-            rows = [row for row in result.rows if row.family == family]
-            rows.sort(key=lambda row: -row.mean_bytes)
-            dashes = "--" if family == "float" else "-"
-            for row, shade in zip(rows, np.linspace(1, 0.35, len(rows)), strict=True):
-                colour = palettes[palette](shade)
-                det_curve(
-                    axes, row.scores, result.trials.labels, linestyle=dashes, color=colour, label=row.label
-                )
-        det_axes(axes)
-        figure.legend(loc="outside lower center", ncols=_LEGEND_COLUMNS, columnspacing=1, handlelength=1.5)
+
+        def draw(row: Row, **style: object) -> None:
+            label = f"{row.label}: EER {row.summary.eer:.1f}%"
+            det_curve(axes, row.scores, result.trials.labels, label=label, **style)
+
+        draw(exact, color="black", linestyle="--", zorder=3)
+        for place, (row, (colour, marker)) in enumerate(zip(rows, _DET_STYLES, strict=False)):
+            # Each curve's markers start further along, so curves that coincide still show.
+            spacing = (place / len(_DET_STYLES) * _MARKER_GAP, _MARKER_GAP)
+            draw(row, color=colour, marker=marker, markevery=spacing, markersize=5)
+        close_det_axes(axes, [row.summary.eer for row in result.rows])
+        figure.legend(loc="outside lower center", ncols=2, columnspacing=1)
         return rendered(figure)
 
 

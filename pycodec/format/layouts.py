@@ -14,7 +14,9 @@ from pycodec.errors import FormatError
 # Each kind of file is written in the oldest version that can hold it.
 FIRST_VERSION = 1
 VOICEPRINT_VERSION = 2
-NEWEST_UBM_VERSION = VOICEPRINT_VERSION
+# A UBM as in version 1, whose front end may pass prominent speech only.
+PROMINENT_VERSION = 3
+NEWEST_UBM_VERSION = PROMINENT_VERSION
 NEWEST_SPEAKER_VERSION = VOICEPRINT_VERSION
 NEWEST_IMAGE_VERSION = FIRST_VERSION
 UBM_MAGIC = b"PCUB"
@@ -30,7 +32,7 @@ OWN_CALIBRATION_FLAG = 2
 
 UBM = Struct(
     "magic" / Const(UBM_MAGIC) * "`PCUB`",
-    "version" / Int8ul * "format version, 1 or 2",
+    "version" / Int8ul * "format version, 1 to 3",
     "dimensions" / Int8ul * "D, 1 to 128",
     "components" / Int16ul * "M, 1 to 16,384",
     "id"
@@ -61,7 +63,7 @@ FRONTEND = Struct(
     "prosody" / Int8ul * "1 adds delta energy, pitch and voicing",
     "rasta" / Int8ul * "1 filters the cepstra",
     "normalise" / Int8ul * "0 none, 1 running mean, 2 running mean and variance",
-    "detect" / Int8ul * "1 passes speech only",
+    "detect" / Int8ul * "1 passes speech only; in version 3, 2 passes only prominent speech",
 )
 PRIORS = Struct(
     "id" / Int32ul * "CRC-32 of the rest of this payload, started from the UBM's id",

@@ -27,7 +27,8 @@ def assemble(
         starts = np.outer([0, 1], np.ones(frontend.cepstra)) if starts is None else starts
         sections[Tag.FRONT_END] = frontend.section(starts, units.centres, units.sizes)
     sections[Tag.CALIBRATION] = 2 * Calibration.unfitted().to_bytes()
-    return _joined(gmm, units, sections, layouts.FIRST_VERSION)
+    version = layouts.PROMINENT_VERSION if frontend and frontend.prominent else layouts.FIRST_VERSION
+    return _joined(gmm, units, sections, version)
 
 
 def assemble_for_voiceprints(gmm: Gmm, networks: Mapping[str, bytes]) -> Ubm:

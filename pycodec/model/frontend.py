@@ -18,6 +18,7 @@ FULL_WINDOW_MS = 32
 NORMALISATIONS = ("none", "mean", "variance")
 # A front end gives features in Q8, so a UBM's unit for them cannot usefully be finer than this.
 FINEST_UNIT = 1 / 32767
+_DETECT_PROMINENT = 2
 _PROSODY_DIMENSIONS = 3
 _PITCH_BINS = np.arange(3, 43)
 _PITCH_RANGE_HZ = (70, 420)
@@ -25,7 +26,10 @@ _PITCH_RANGE_HZ = (70, 420)
 
 @dataclass(frozen=True)
 class FrontEnd:
-    """MFCC settings; formats/SPEC.md describes each. The defaults are the `device` preset's."""
+    """MFCC settings; formats/SPEC.md describes each. The defaults are the `device` preset's.
+
+    With `prominent`, the detector passes only speech that stands well above the noise.
+    """
 
     rate: int = 8000
     low_hz: int = 80
@@ -39,6 +43,7 @@ class FrontEnd:
     rasta: bool = False
     normalise: int = NORMALISATIONS.index("mean")
     detect: bool = True
+    prominent: bool = False
 
     def __post_init__(self) -> None:
         band_fits = 0 <= self.low_hz < self.high_hz <= self.rate / 2
@@ -52,10 +57,13 @@ class FrontEnd:
             require(cepstra_fit, "cepstra must be from 2 to 24, and fewer than the filters")
             require(0 <= self.deltas <= self.cepstra, "deltas cannot outnumber cepstra")
             require(self.normalise in range(len(NORMALISATIONS)), "normalise must be 0, 1 or 2")
+        # With no detector it means nothing, and a file cannot hold it.
+        object.__setattr__(self, "prominent", self.prominent and self.detect)
 
     @classmethod
-    def from_section(cls, section: bytes) -> "FrontEnd":
+    def from_section(cls, section: bytes, version: int) -> "FrontEnd":
         header = layouts.parse(layouts.FRONTEND, section)
+        header["prominent"] = version == layouts.PROMINENT_VERSION and header.detect == _DETECT_PROMINENT
         return cls(**{name: type(value)(header[name]) for name, value in vars(cls()).items()})
 
     @property
@@ -81,7 +89,8 @@ class FrontEnd:
             centres * 256,
             1 / units,
         ]
-        return layouts.build(layouts.FRONTEND, **asdict(self)) + b"".join(map(_int16, tables))
+        fields = asdict(self) | {"detect": _DETECT_PROMINENT if self.prominent else self.detect}
+        return layouts.build(layouts.FRONTEND, **fields) + b"".join(map(_int16, tables))
 
     def _dct(self) -> Floats:
         orders = np.arange(1, self.cepstra + 1)[:, None]

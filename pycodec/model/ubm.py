@@ -65,7 +65,8 @@ class Ubm(Gmm):
             if Tag.BANDS not in self.sections:
                 raise FormatError("invalid UBM file: it has no BAND section")
             return BandFrontEnd()
-        return FrontEnd.from_section(self.sections[Tag.FRONT_END]) if Tag.FRONT_END in self.sections else None
+        section = self.sections.get(Tag.FRONT_END)
+        return FrontEnd.from_section(section, self.version) if section else None
 
     @property
     def makes_voiceprints(self) -> bool:

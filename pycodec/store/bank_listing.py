@@ -4,7 +4,7 @@ import operator
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,7 +74,7 @@ def read_listing(connection: sqlite3.Connection) -> Listing:
     names = (text or b"").decode().split("\0")
     slots, stamps = (np.fromstring(column or "", np.int64, sep=",") for column in numbers)
     is_whole = count == len(names) == len(slots) == len(stamps)
-    if not is_whole or not all(map(operator.lt, ["", *names], names)):
+    if not is_whole or not all(map(operator.lt, chain([""], names), names)):
         raise FormatError(BROKEN_INDEX)
     return Listing(np.array(names, object), slots, stamps)[np.argsort(slots)]
 

@@ -36,6 +36,7 @@ PRESETS = {
             prosody=False,
             rasta=True,
             normalise=0,
+            prominent=True,
         ),
         2048,
         plain=True,

@@ -76,7 +76,7 @@ def invalid_ubms(audio):
     return {
         "magic": (edited(data, 0, b"X"), "WRONG_KIND", "the magic is XCUB"),
         "newer": (edited(data, 4, b"\2"), "INVALID", "version 2, but D is not 32"),
-        "version-3": (edited(data, 4, b"\3"), "NEWER_VERSION", "version 3"),
+        "version-255": (edited(data, 4, b"\xff"), "NEWER_VERSION", "version 255"),
         "checksum": (data[:-4] + bytes(4), "DAMAGED", "the CRC is zero"),
         "version-0": (edited(data, 4, b"\0"), "INVALID", "version 0"),
         "dimensions": (edited(data, 5, b"\x81"), "INVALID", "D is 129"),

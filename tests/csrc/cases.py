@@ -23,6 +23,7 @@ FRONT_ENDS = {
     "rasta": FrontEnd(
         low_hz=300, high_hz=3300, window_ms=20, filters=22, deltas=8, prosody=False, rasta=True
     ),
+    "prominent": FrontEnd(deltas=19, prosody=False, rasta=True, normalise=0, prominent=True),
     "variance": FrontEnd(filters=26, cepstra=20, deltas=16, normalise=2),
     "extremes": FrontEnd(filters=6, cepstra=3, deltas=0, prosody=False, normalise=0, detect=False),
     "tiny": FrontEnd(filters=10, cepstra=5, deltas=2, prosody=False),

@@ -41,19 +41,19 @@ def run_core(name, pcm):
 
 @pytest.mark.parametrize("name", CEPSTRAL_NAMES)
 def test_the_reference_gives_the_cores_frames(name):
-    expected = frontend.run(section_of(name), case(name).pcm)
+    expected = frontend.run(section_of(name), case(name).pcm, case(name).ubm.version)
     assert len(expected[0]) > 100
     assert run_core(name, case(name).pcm) == expected
 
 
-@pytest.mark.parametrize("name", ["version1", "rasta"])
+@pytest.mark.parametrize("name", ["version1", "rasta", "prominent"])
 def test_they_agree_on_loops_tones_silence_and_noise(name):
     speech = case(name).pcm
     chord = sum(np.sin(np.arange(6000) * 2 * np.pi * 200 * harmonic / 8000) for harmonic in (1, 2, 3, 4))
     noise = np.random.default_rng(0).normal(0, 30, 56000)
     pieces = speech, 4000 * chord, np.zeros(500), np.tile(speech[8000:10400], 10), noise, speech[:8000] * 9.0
     pcm = np.concatenate(pieces).clip(-32768, 32767).astype(np.int16)
-    frames, signs, mismatch = frontend.run(section_of(name), pcm)
+    frames, signs, mismatch = frontend.run(section_of(name), pcm, case(name).ubm.version)
     assert signs.repeated > 0 and signs.tonal > 0
     assert run_core(name, pcm) == (frames, signs, mismatch)
 

@@ -9,10 +9,12 @@ import pycodec
 from pycodec.audio.decoding import AudioFile
 from pycodec.audio.samples import PcmReader
 from pycodec.cli.demo import CLIPS
+from pycodec.format.sections import join_sections
 from pycodec.model.assembly import assemble
 from pycodec.model.units import Units
 from pycodec.pipeline.speech_stream import SpeechStream
 from pycodec.training.presets import PRESETS
+from tests.audio.recordings import ENROLMENT
 
 FRONT_ENDS = {name: preset.frontend for name, preset in PRESETS.items()}
 FRONT_ENDS["16 kHz"] = pycodec.FrontEnd(rate=16000, high_hz=7600, normalise=2)
@@ -101,3 +103,14 @@ def test_pitch_follows_the_voice():
 def test_impossible_settings_are_refused(change):
     with pytest.raises(pycodec.PycodecError, match="front end"):
         pycodec.FrontEnd(**change)
+
+
+def test_only_a_version_3_ubm_keeps_to_prominent_speech():
+    settings = FRONT_ENDS["telephone2003"]
+    strict = ubm_for(settings)
+    lenient = ubm_for(replace(settings, prominent=False))
+    relabelled = pycodec.Ubm(join_sections(strict.means.shape, strict.id, strict.sections, 1))
+    assert (strict.version, lenient.version) == (3, 1) and strict.id != lenient.id
+    assert strict.frontend == settings and relabelled.frontend == lenient.frontend
+    assert np.array_equal(relabelled.features(ENROLMENT), lenient.features(ENROLMENT))
+    assert 0.4 < len(strict.features(ENROLMENT)) / len(lenient.features(ENROLMENT)) < 0.95

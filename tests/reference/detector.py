@@ -14,6 +14,8 @@ class Row(NamedTuple):
     pitch: int
     voicing: int
     loud: bool
+    prominent: bool
+    clear: bool
     repeats: bool
 
 
@@ -44,7 +46,9 @@ class Detector:
         self.hangover = 50 if syllable else max(self.hangover - 1, 0)
         repeats = self.repeats((energy + (cepstrum[1] >> 13) >> 5) % 256, loud and self.hangover > 0)
         cep = np.clip(cepstrum >> 12, -16384, 16383)
-        return Row(cep, energy, self.voiced_pitch, clamp(strength, 16383), loud, repeats)
+        prominent = loud and 3 * above > 2 * ((self.loudest >> 8) - energy)
+        clear = prominent and above > 512
+        return Row(cep, energy, self.voiced_pitch, clamp(strength, 16383), loud, prominent, clear, repeats)
 
     def levels(self, energy):
         if self.noise is None:

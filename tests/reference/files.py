@@ -50,7 +50,7 @@ def opened(data, magic, versions=(1,)):
 
 
 def read_ubm(data):
-    file = opened(data, b"PCUB", (1, 2))
+    file = opened(data, b"PCUB", (1, 2, 3))
     d, m, identity = file.take("BHI")
     sections = {}
     while file.more():

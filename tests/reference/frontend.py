@@ -78,12 +78,13 @@ class Normaliser:
         return g * each(lambda v: exp2_minus_q16(log2_q16(max(v, 16)) >> 5), self.variance) >> 10
 
 
-def run(section, samples):
+def run(section, samples, version=1):
     """The frames, and what the speech checks need: the signs and the mismatches."""
     s = read_section(section)
     detector, signs, normaliser = Detector(), Signs(), Normaliser(s.starts)
     leaky = np.zeros(s.cepstra, np.int64)
     rows, frames = [], []
+    only_prominent = version == 3 and s.detect == 2
     for window in measures(s, samples):
         rows = [*rows[-4:], detector.step(*window)]
         if len(rows) < 5:
@@ -95,7 +96,7 @@ def run(section, samples):
             f = sat(leaky >> 4, 15)
         if s.detect:
             signs.repeated += int(r2.repeats)
-            if r2.repeats or not r2.loud or not detector.hangover:
+            if r2.repeats or not ((r2.loud and detector.hangover) or (only_prominent and r2.clear)):
                 continue
             signs.count_motion(rows)
         if s.normalise:
@@ -104,6 +105,8 @@ def run(section, samples):
             f = normaliser.scaled(f)
         elif s.cepstra >= 19:
             signs.count_ripple(f, s.filters, s.normalise == 1 or s.rasta)
+        if only_prominent and not r2.prominent:
+            continue
         f = np.r_[f, slope(rows, "cep")[: s.deltas] >> 1]
         if s.prosody:
             f = np.r_[f, slope(rows, "energy") >> 1, r2.pitch, r2.voicing]
