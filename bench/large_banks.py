@@ -1,7 +1,7 @@
 """Banks of 100,000 and a million distinct speakers: their size, speed and answers. Exits with 1 on a miss.
 
 Most speakers are the blends of crowd.py. The rest are the real enrolments of the six trial sets, whose tests
-are the queries. It takes about five minutes.
+are the queries. It takes about ten minutes.
 """
 
 import argparse
@@ -26,18 +26,18 @@ REAL_SPEAKERS = 2000
 FEWER = 100_000
 LOADED = """
 import json, sys, time, pycodec
-start = time.perf_counter()
+start = time.process_time()
 identifier = pycodec.Identifier(sys.argv[1], threads=1)
-times = [time.perf_counter()]
+times = [time.process_time()]
 for _ in range(9):
     identifier.identify(sys.argv[2])
-    times.append(time.perf_counter())
+    times.append(time.process_time())
 with pycodec.Bank(sys.argv[1]) as bank:
     bank.add({"newcomer": pycodec.enroll(sys.argv[2])}, replace=True)
-changed = time.perf_counter()
+changed = time.process_time()
 assert identifier.identify(sys.argv[2]).candidates[0].name == "newcomer"
 query = min(b - a for a, b in zip(times, times[1:]))
-print(json.dumps({"load": times[0] - start, "query": query, "change": time.perf_counter() - changed}))
+print(json.dumps({"load": times[0] - start, "query": query, "change": time.process_time() - changed}))
 """
 FETCH = """
 import json, sys, time
@@ -98,7 +98,9 @@ def whole_command(path: Path, query: Path) -> bool:
 
 def loaded(path: Path, query: Path) -> bool:
     run = measured("-c", LOADED, path, query)
-    print(f"  Identifier, one thread: loads in {run.facts['load']:.2f} s; at most {run.megabytes:.0f} MB")
+    print(
+        f"  Identifier, CPU time on one thread: loads in {run.facts['load']:.2f} s; at most {run.megabytes:.0f} MB"
+    )
     print(f"  a query: {1000 * run.facts['query']:.1f} ms; after a change: {run.facts['change']:.2f} s")
     return run.megabytes < 1000
 
@@ -130,7 +132,7 @@ def agreement(speakers: dict[str, bytes], who: str, most_tests: int) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--speakers", type=int, default=1_000_000, help="in the larger bank")
-    parser.add_argument("--tests", type=int, default=200, help="the most queries from each trial set")
+    parser.add_argument("--tests", type=int, default=200, help="the most queries from each trial set, or 0")
     args = parser.parse_args()
     if not SPEECH.is_dir():
         print("skipped: needs the evaluation data in ../shared")
@@ -146,7 +148,8 @@ def main() -> int:
         fewer = dict(islice(chain(members.items(), strangers.items()), FEWER))
         met = [storage(small, fewer), whole_command(small, query), loaded(small, query)]
         met += [storage(large, everyone), loaded(large, query)]
-    met += [agreement(everyone, "members", args.tests), agreement(strangers, "strangers", args.tests)]
+    if args.tests:
+        met += [agreement(everyone, "members", args.tests), agreement(strangers, "strangers", args.tests)]
     return int(not all(met))
 
 

@@ -181,7 +181,7 @@ def test_the_files_agree_and_names_stay_text(sweep, here):
         name in page.text and "<i>.npy" in page.text and f"{printed['settings'][2]['eer']:.2f}" in page.text
     )
     assert not page.tags & {"b", "i", "script", "link"}
-    assert len(page.links) == 2 + 3
+    assert len(page.links) == 1 + 2 + 3  # sizes, a DET plot for each codec, and the scores of each setting
     for link in page.links:
         picture = base64.b64decode(link.removeprefix("data:image/svg+xml;base64,"), validate=True)
         assert ElementTree.fromstring(picture).tag.endswith("svg")

@@ -107,8 +107,8 @@ def test_impossible_settings_are_refused(change):
 
 def test_only_a_version_3_ubm_keeps_to_prominent_speech():
     settings = FRONT_ENDS["telephone2003"]
-    strict = ubm_for(settings)
-    lenient = ubm_for(replace(settings, prominent=False))
+    strict = pycodec.Ubm(ubm_for(settings).data)
+    lenient = pycodec.Ubm(ubm_for(replace(settings, prominent=False)).data)
     relabelled = pycodec.Ubm(join_sections(strict.means.shape, strict.id, strict.sections, 1))
     assert (strict.version, lenient.version) == (3, 1) and strict.id != lenient.id
     assert strict.frontend == settings and relabelled.frontend == lenient.frontend
