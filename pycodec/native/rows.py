@@ -27,6 +27,8 @@ def split_rows(
     if rows > np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")) or len(text) >> 32:
         raise TypeError("expected that many whole lines, in under 4 GB")
     width = len(are_numbers)
+    if len(text) < 2 * width * rows:
+        return None
     numbers = np.empty((width, rows))
     codes = np.empty((width, rows), np.uint32)
     spans = np.empty((width, rows, 2), np.uint32)

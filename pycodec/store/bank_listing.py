@@ -17,7 +17,7 @@ from pycodec.store.groups import GROUP_BYTES, MOST_COUNTED_BYTES
 # SQLite joins a column's values several times faster than Python fetches them. `| 0` makes an integer of
 # anything, and a blob sorts after all text, so a name that damage has made one is left out, and missed.
 _COLUMNS = (
-    "SELECT CAST(group_concat(name, char(0)) AS BLOB), group_concat(slot | 0),"
+    "SELECT CAST(group_concat(name, char(10)) AS BLOB), group_concat(slot | 0),"
     " group_concat((size << 32) + seal | 0) FROM speakers WHERE +name < x''"
 )
 _JOINED_SLOTS = (
@@ -71,9 +71,9 @@ def read_listing(connection: sqlite3.Connection) -> Listing:
     if not count:
         return Listing.empty()
     text, *numbers = connection.execute(_COLUMNS).fetchone()
-    names = (text or b"").decode().split("\0")
+    names = (text or b"").decode().split("\n")
     slots, stamps = (np.fromstring(column or "", np.int64, sep=",") for column in numbers)
-    is_whole = count == len(names) == len(slots) == len(stamps)
+    is_whole = count == len(names) == len(slots) == len(stamps) and b"\0" not in text
     if not is_whole or not all(map(operator.lt, chain([""], names), names)):
         raise FormatError(BROKEN_INDEX)
     return Listing(np.array(names, object), slots, stamps)[np.argsort(slots)]
@@ -88,6 +88,7 @@ def read_files(connection: sqlite3.Connection, listing: Listing) -> native.Joine
         if len(data) == sizes.sum():
             return native.Joined.cut(data, sizes)
     # These slots are large, or have others among them, or have room to spare.
+    # Or SQLite is older than 3.37, and has ended the joined data at its first zero.
     contents = dict(connection.execute(_SOME_SLOTS.format(",".join(map(str, slots)))))
     rows = zip(slots, sizes.tolist(), strict=True)
     return native.Joined.of([contents.get(slot, b"")[:size] for slot, size in rows])
