@@ -37,13 +37,14 @@ static void gather(gmmc_attempt *attempt, const int16_t *pcm, size_t count)
     int16_t frames[HOPS_AT_ONCE + 2][GMMC_PRINT_COLUMNS];
     gmmc_selection selections[HOPS_AT_ONCE + 2];
     size_t found = gmmc_frontend_batch(attempt->tables, &attempt->frontend, pcm, count, *frames);
-    uint32_t order[HOPS_AT_ONCE + 2];
-    for (uint32_t at = 0; at < found / 2; at++)
-        order[at] = 2 * at + 1;
+    /* Statistics take only the second frame of each pair. */
     if (ubm->shortlists) {
         for (size_t at = 1; at < found; at += 2)
             gmmc_select(ubm, frames[at], &selections[at]);
     } else {
+        uint32_t order[HOPS_AT_ONCE / 2 + 1];
+        for (uint32_t at = 0; at < found / 2; at++)
+            order[at] = 2 * at + 1;
         const candidates all = {ubm->gaussians, NULL, ubm->components, ubm->dimensions};
         kernel->rank(&all, *frames, order, found / 2, selections);
     }

@@ -35,14 +35,14 @@ void gmmc_tables_destroy(gmmc_tables *tables);
 /* Returns the frames written. `frames` has room for one for each hop of samples, and two more. */
 size_t gmmc_frontend_batch(const gmmc_tables *tables, gmmc_frontend *frontend, const int16_t *pcm,
                            size_t count, int16_t *frames);
-/* The front end's last stage, by itself: the voice network, on `steps` pairs of frames of centred bands. */
+/* The voice network by itself: `steps` pairs of frames of centred bands to a pool, and a pool to a vector. */
 void gmmc_voice_batch(const gmmc_tables *tables, gmmc_voice *voice, const int16_t *bands_q7, size_t steps);
 void gmmc_vector_batch(const gmmc_tables *tables, const gmmc_pool *pool, int8_t *vector);
 
 /* What one voiceprint leaves for the next, which then costs less the less has changed. Start it at zero. */
 typedef struct {
     int16_t centred_q8[GMMC_PRINT_ROWS][GMMC_PRINT_COLUMNS];
-    int32_t products[32];
+    int32_t products[32]; /* one for each direction */
 } gmmc_compensator;
 
 /* As gmmc_voiceprint_make. */

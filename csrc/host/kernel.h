@@ -71,8 +71,8 @@ coded_sums gmmc_plain_coded_sums(const coded_rows *rows, const int16_t *values);
 /* AVX2 or NEON. It reads up to 15 bytes past the rows. */
 coded_sums gmmc_simd_coded_sums(const coded_rows *rows, const int16_t *values);
 
-/* A kernel's rows come in bundles of two vectors: the even rows, then the odd ones. A bundle has both vectors
- * for each pair of columns in turn, and each lane holds that pair of its row. */
+/* A matrix's rows come in bundles that fill two vectors: one for the even rows, and one for the odd. A bundle
+ * has both vectors for each pair of columns in turn, and each lane holds that pair of its own row. */
 #define BUNDLED __attribute__((aligned(CACHE_LINE)))
 
 /* Both networks' layers have this many columns, but for the gate's blocks. */

@@ -65,23 +65,31 @@ LANE_INLINE void add_tile_llrs(const speaker_tile *tile, size_t first, uint32_t 
                                lane_values *sums_q12)
 {
     size_t stride = round_up4(dimensions), pairs = (dimensions + 1) / 2;
-    lane terms_q12[TILE_VECTORS][GMMC_TOP];
-    for (size_t rank = 0; rank < GMMC_TOP; rank++, z_q8 += stride) {
-        const int8_t *row = tile->rows + summary->index[rank] * tile_row_size(dimensions) + 2 * first;
-        const int8_t *next_row = tile->rows + next->index[rank] * tile_row_size(dimensions);
-        lane dots[TILE_VECTORS] = {0};
+    const int8_t *rows[GMMC_TOP], *next_rows[GMMC_TOP];
+    lane dots[TILE_VECTORS][GMMC_TOP] = {{splat(0)}}, terms_q12[TILE_VECTORS][GMMC_TOP];
+#pragma GCC unroll 5
+    for (size_t rank = 0; rank < GMMC_TOP; rank++) {
+        rows[rank] = tile->rows + summary->index[rank] * tile_row_size(dimensions) + 2 * first;
+        next_rows[rank] = tile->rows + next->index[rank] * tile_row_size(dimensions);
         __builtin_prefetch(tile->sizes + next->index[rank]);
-#pragma GCC unroll 4
-        for (size_t p = 0; p < pairs; p++) {
-            lane z = splat(load_frame_pair(z_q8 + 2 * p));
-            __builtin_prefetch(next_row + 2 * TILE * p);
+    }
+    for (size_t p = 0; p < pairs; p++) {
+#pragma GCC unroll 5
+        for (size_t rank = 0; rank < GMMC_TOP; rank++) {
+            lane z = splat(load_frame_pair(z_q8 + rank * stride + 2 * p));
+            if (2 * TILE * p % CACHE_LINE == 0)
+                __builtin_prefetch(next_rows[rank] + 2 * TILE * p);
             for (size_t v = 0; v < TILE_VECTORS; v++)
-                dots[v] = pair_dot(dots[v], load_byte_pairs(row + 2 * (p * TILE + v * GMMC_LANES)), z);
+                dots[v][rank] =
+                    pair_dot(dots[v][rank], load_byte_pairs(rows[rank] + 2 * (p * TILE + v * GMMC_LANES)), z);
         }
+    }
+#pragma GCC unroll 5
+    for (size_t rank = 0; rank < GMMC_TOP; rank++) {
         for (size_t v = 0; v < TILE_VECTORS; v++) {
             lane sizes;
             memcpy(&sizes, tile->sizes[summary->index[rank]] + first + v * GMMC_LANES, sizeof sizes);
-            lane dot = (lane)((unsigned_lane)dots[v] << (sizes & 3));
+            lane dot = (lane)((unsigned_lane)dots[v][rank] << (sizes & 3));
             terms_q12[v][rank] = summary->terms_q12[rank] == UNUSED_TERM_Q12
                                      ? splat(UNUSED_TERM_Q12)
                                      : summary->terms_q12[rank] + shift_ratio_q12(dot, sizes >> 2);
