@@ -14,6 +14,7 @@ from tests.audio.recordings import ENROLMENT, pcm, save
 torch = pytest.importorskip("torch")
 from pycodec.training.networks import export, fitting, gate, voice  # noqa: E402
 from pycodec.training.networks.pool import log_bands, open_pool  # noqa: E402
+from pycodec.training.networks.teacher import Teacher, open_targets  # noqa: E402
 from pycodec.training.networks.whitening import sample_vectors, whitening  # noqa: E402
 
 
@@ -24,9 +25,11 @@ def test_trained_networks_fill_the_bundled_sections(tmp_path, monkeypatch):
         save(tmp_path / f"speech/s{speaker}/{take}.wav", samples)
     noises = [log_bands(1000 * sounds.noise(np.random.default_rng(0), 10), sounds.RATE)]
     with open_workers(1) as workers:
-        pool = open_pool(tmp_path, find_utterances([tmp_path / "speech"]), workers)
+        utterances = find_utterances([tmp_path / "speech"])
+        pool = open_pool(tmp_path, utterances, workers)
+        targets = open_targets(tmp_path, Teacher(), utterances, workers)
     finder = gate.train(pool, noises, 30, tmp_path / "gate.pt")
-    network = voice.train(pool, noises, 30, tmp_path / "voice.pt")
+    network = voice.train(pool, noises, targets, 30, tmp_path / "voice.pt")
     sections = export.sections(finder, network, *whitening(sample_vectors(network, pool)))
     bundled = pycodec.Ubm.default().sections
     assert {tag: len(data) for tag, data in sections.items()} == {

@@ -1,7 +1,8 @@
 """Trains the bundled UBM from the start. Run it again after an interruption, and it resumes.
 
 example:
-  python -m pycodec.training.networks speech/ --noise noise/ --calibrate-on sets/* --work work/ -o new.ubm
+  python -m pycodec.training.networks speech/ --noise noise/ --teacher pretrained.pt \\
+      --calibrate-on sets/* --work work/ -o new.ubm
 """
 
 import argparse
@@ -17,6 +18,7 @@ from pycodec.support.workers import open_workers
 from pycodec.training import trial_sets
 from pycodec.training.networks import export, gate, voice
 from pycodec.training.networks.pool import open_pool, read_bands
+from pycodec.training.networks.teacher import Teacher, open_targets
 from pycodec.training.networks.whitening import sample_vectors, whitening
 from pycodec.training.presets import PRESETS
 from pycodec.training.recipe import Plan, train_on
@@ -26,6 +28,7 @@ def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("speech", type=Path, nargs="+", help="folders with a subfolder for each speaker")
     parser.add_argument("--noise", type=Path, required=True, help="a folder of sounds that are not speech")
+    parser.add_argument("--teacher", type=Path, required=True, help="Resemblyzer's pretrained.pt")
     parser.add_argument(
         "--calibrate-on", type=Path, nargs="+", required=True, metavar="SET", help="other speakers' trials"
     )
@@ -44,8 +47,9 @@ def _train(args: argparse.Namespace) -> None:
     with open_workers(None, processes=True, progress=True) as workers:
         pool = open_pool(args.work, utterances, workers)
         with torch.device(args.device):
+            targets = open_targets(args.work, Teacher.load(args.teacher), utterances, workers)
             finder = gate.train(pool, noises, args.gate_steps, args.work / "gate.pt")
-            network = voice.train(pool, noises, args.voice_steps, args.work / "voice.pt")
+            network = voice.train(pool, noises, targets, args.voice_steps, args.work / "voice.pt")
             networks = export.sections(finder, network, *whitening(sample_vectors(network, pool)))
         plan = Plan(PRESETS["device"], simulate=1, networks=networks, calibrate=False)
         ubm = train_on(utterances, plan, workers, lambda error: print(error, file=sys.stderr)).ubm

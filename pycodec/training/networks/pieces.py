@@ -16,7 +16,7 @@ GROUPS = 4
 GROUP_VOICES = 16
 VOICES = GROUPS * GROUP_VOICES
 PIECE_FRAMES = 200
-_LIKENESS = 4.0
+_LIKENESS = 3.0
 # A talker is drawn in proportion to this power of their amount of speech.
 _AMOUNT_POWER = 0.6
 _REPITCHED_SHARE = 0.25
@@ -53,7 +53,11 @@ class Pieces:
         near_speech = np.convolve(pool.loud, np.ones(2 * _PAUSE_FRAMES + 1, bool), "same")
         speech = np.flatnonzero(near_speech)
         every = [(talker.corpus, np.searchsorted(speech, talker.starts).tolist()) for talker in pool.talkers]
-        kept = [(corpus, starts) for corpus, starts in every if starts[-1] - starts[0] >= _FEWEST_FRAMES]
+        # The places in the pool of those who said enough.
+        self.talkers = [
+            at for at, (_, starts) in enumerate(every) if starts[-1] - starts[0] >= _FEWEST_FRAMES
+        ]
+        kept = [every[at] for at in self.talkers]
         corpora = np.unique([corpus for corpus, _ in kept], return_inverse=True)[1]
         self._logs = torch.as_tensor(pool.logs)
         self._harmonics = _harmonics_filter()
@@ -64,9 +68,6 @@ class Pieces:
         self._corpora = torch.as_tensor(corpora).repeat_interleave(len(SPEEDS))
         amounts = (self._ends - self._firsts).clamp(max=_AMPLE_FRAMES)
         self._log_shares = (_AMOUNT_POWER * amounts.log()).repeat_interleave(len(SPEEDS))
-
-    def __len__(self) -> int:
-        return len(self._corpora)
 
     def voices(self, centres: Tensor) -> Tensor:
         """`centres` has a vector for each voice, which says who sounds like whom. A voice may come twice."""

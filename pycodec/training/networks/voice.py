@@ -15,13 +15,15 @@ from pycodec.training.networks.layers import Voice
 from pycodec.training.networks.pieces import GROUP_VOICES, GROUPS, VOICES, Pieces
 from pycodec.training.networks.pool import LogBands, Pool
 
-STEPS = 16_000
-NOISY_SHARE = 0.55
+STEPS = 40_800
+NOISY_SHARE = 0.45
 SCALE = 30.0
-MARGIN = 0.15
+MARGIN = 0.2
 LEARNING_RATE = 0.005
 DECORRELATION = 0.7
-CLASS_WEIGHT = 1.0
+CLASS_WEIGHT = 1.5
+# More than this takes on the teacher's faults: it hears microphones and moods as voices.
+TEACHER_WEIGHT = 12.0
 _PARTS = 5
 
 
@@ -71,10 +73,11 @@ def _pair_loss(tests: Tensor, enrolled: Tensor, same: Tensor, scale: Tensor | fl
 class _Objective(nn.Module):
     """The network, with what only training needs."""
 
-    def __init__(self, voices: int) -> None:
+    def __init__(self, targets: Tensor) -> None:
         super().__init__()
+        self.targets = targets
         self.network = Voice()
-        self.centres = nn.Parameter(torch.randn(voices, bands.VECTOR) * 0.03)
+        self.centres = nn.Parameter(torch.randn(len(targets), bands.VECTOR) * 0.03)
         # Less speech deserves less trust. Without these, the network would spend a direction on saying so.
         self.log_scales = nn.Parameter(torch.full((3,), math.log(20)))
 
@@ -91,6 +94,8 @@ class _Objective(nn.Module):
         loss = loss + 0.4 * _pair_loss(phrases, wholes, same, scales[0], 0.04)
         loss = loss + 0.4 * _pair_loss(words, wholes, same, scales[1], 0)
         loss = loss + 0.2 * _pair_loss(words, phrases, same, scales[2], 0)
+        misses = 1 - (units * self.targets[voices]).sum(3).mean((1, 2))
+        loss = loss + TEACHER_WEIGHT * (misses[0] + 0.25 * misses[1:].sum())
         labels = voices.repeat(2)
         cosines = wholes.flatten(0, 1) @ functional.normalize(self.centres).T
         margins = torch.zeros_like(cosines).scatter_(1, labels[:, None], MARGIN)
@@ -102,11 +107,12 @@ class _Objective(nn.Module):
         return loss + 3 * units.mean((1, 2)).square().sum()
 
 
-def train(pool: Pool, noises: Sequence[LogBands], steps: int, checkpoint: Path) -> Voice:
+def train(pool: Pool, noises: Sequence[LogBands], targets: Tensor, steps: int, checkpoint: Path) -> Voice:
+    """`targets` has the teacher's vector for each talker at each speed."""
     torch.manual_seed(0)
     surroundings = rooms.Surroundings(pool, noises)
     pieces = Pieces(pool)
-    objective = _Objective(len(pieces))
+    objective = _Objective(targets[pieces.talkers].flatten(0, 1))
     objective.network.typical = surroundings.typical
 
     def batch_loss() -> Tensor:
