@@ -44,7 +44,7 @@ def report_cosines(takes):
     """Of each speaker's second and third takes with the earlier ones, for the constants in enroller.c."""
     cosines = []
     for each in takes.values():
-        for count in 1, 2:
+        for count in range(1, min(3, len(each))):
             earlier = voiceprint_of(each[:count])
             gallery = native.Gallery(UBM.core, [earlier.file(*earlier.plan(512))], ["takes"])
             cosines.append(gallery.compare(voiceprint_of([each[count]])).cosines[:, 0])

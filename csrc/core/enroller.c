@@ -14,7 +14,7 @@
 /* The least cosine of a take with the earlier ones: of their vectors, or without those of their shifts. One
  * take is less speech than a calibration covers, and only a clear mismatch should stop it. Of actors'
  * own takes in different moods, 2% fall under these. */
-#define LEAST_VECTOR_PER_CENT 26
+#define LEAST_VECTOR_PER_CENT 23
 #define LEAST_SHIFTS_PER_CENT 3
 #define TAKES_FILE_BYTES 512
 #define LEAST_FILE_BYTES 128

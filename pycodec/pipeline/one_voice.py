@@ -16,7 +16,7 @@ from pycodec.store.ubms import default_ubm
 from pycodec.support.sampling import spread
 
 # A calibrated score that one person stays above, even across microphones. bench/several_voices.py finds it.
-OTHER_VOICE = -5.8
+OTHER_VOICE = -5.2
 # With less on either side, one person's clips differ as much as two people's.
 JUDGED_FRAMES = 3 * FRAMES_PER_SECOND
 # More speech is held to a higher bar: by this many nats for each doubling, up to a limit.
