@@ -76,7 +76,7 @@ def beside_paper(rows, settings):
 
 def point_label(table, bits, cap):
     """Whatever changes along the table."""
-    return {"table 1": f"{bits}", "table 2": f"{cap}", "table 3": f"{bits} b\n{cap}"}[table]
+    return {"table 1": f"{bits}", "table 2": f"{cap}", "table 3": f"{bits}-bit\n{cap}"}[table]
 
 
 def tables_plot(rows, kind="svg"):
@@ -90,14 +90,14 @@ def tables_plot(rows, kind="svg"):
             axes.axhline(rows[FLOAT].summary.eer, color=plots.BLUE, linestyle=":", label="pycodec's float")
             axes.axhline(PAPER_FLOAT[1], color=plots.ORANGE, linestyle=":", label="the paper's float")
             # A setting has nearly the same size in both, so one label serves its two points.
-            for key, (size, eer), (_, published) in zip(settings, ours, settings.values(), strict=True):
+            for key, (_, eer), (size, published) in zip(settings, ours, settings.values(), strict=True):
                 text = point_label(table, *key)
-                above = {"xytext": (0, 7), "textcoords": "offset points", "ha": "center", "fontsize": 9}
+                above = {"xytext": (-2, 6), "textcoords": "offset points", "fontsize": 9}
                 axes.annotate(text, (size, max(eer, published)), **above)
             axes.set(xscale="log", xlabel="KB a speaker", title=PLOT_TITLES[table])
             axes.set_xticks(KB_TICKS, map(str, KB_TICKS))
             axes.minorticks_off()
-            axes.set_xlim(min(ours)[0] / 1.3, max(ours)[0] * 1.3)
+            axes.set_xlim(min(ours)[0] / 1.3, max(ours)[0] * 1.5)
             axes.margins(y=0.1)
         panels[0].set_ylabel("EER, %")
         figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)

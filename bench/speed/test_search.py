@@ -4,6 +4,9 @@ The Identifier starts from samples, and FAISS from a finished embedding.
 bench/large_banks.py checks the answers.
 """
 
+import random
+from contextlib import suppress
+
 import numpy as np
 import pytest
 
@@ -28,11 +31,14 @@ def identifier(speech):
 
 @pytest.fixture(scope="module")
 def attempts(speech):
-    """About 4 s each. All are strangers, for whom the fewest speakers can be passed over."""
-    paths = sorted((speech / "short/test").iterdir())
-    return [(PcmReader(AudioFile(str(path)), 8000).read(), 8000) for path in paths[:: len(paths) // QUERIES]][
-        :QUERIES
-    ]
+    """About 4 s each. All are strangers, for whom the fewest speakers can be passed over. None is refused."""
+    heard = []
+    for path in random.Random(0).sample(sorted((speech / "short/test").iterdir()), 2 * QUERIES):
+        audio = PcmReader(AudioFile(str(path)), 8000).read(), 8000
+        with suppress(pycodec.TooLittleSpeechError):
+            pycodec.identify({}, audio)
+            heard.append(audio)
+    return heard[:QUERIES]
 
 
 def test_search(race, kernel, identifier, attempts):

@@ -130,7 +130,7 @@ def test_a_speaker_who_changes_while_the_bank_is_read_is_not_called_damaged(tmp_
         "UPDATE slots SET data = CAST(data AS TEXT) WHERE id = 9",
         "UPDATE slots SET data = (SELECT data FROM slots WHERE id = 10) WHERE id = 9",
         "UPDATE speakers SET name = name || 'x' WHERE slot = 9",
-        "UPDATE speakers SET name = name || char(0) WHERE slot = 9",
+        "UPDATE speakers SET name = 'st' || char(0) || 'ranger' WHERE slot = 9",
         "UPDATE speakers SET name = name || char(10) WHERE slot = 9",
         "UPDATE speakers SET name = CAST(name AS BLOB) WHERE slot = 9",
         "UPDATE speakers SET size = size + 1 WHERE slot = 9",
