@@ -98,9 +98,7 @@ def whole_command(path: Path, query: Path) -> bool:
 
 def loaded(path: Path, query: Path) -> bool:
     run = measured("-c", LOADED, path, query)
-    print(
-        f"  Identifier, CPU time on one thread: loads in {run.facts['load']:.2f} s; at most {run.megabytes:.0f} MB"
-    )
+    print(f"  Identifier, one thread: loads in {run.facts['load']:.2f} s of CPU; {run.megabytes:.0f} MB")
     print(f"  a query: {1000 * run.facts['query']:.1f} ms; after a change: {run.facts['change']:.2f} s")
     return run.megabytes < 1000
 
