@@ -1,7 +1,6 @@
 """Reproduce the Eurospeech 2003 paper on compressing GMM speaker models, on `long`."""
 
 import gzip
-import time
 from pathlib import Path
 
 import numpy as np
@@ -104,7 +103,7 @@ def tables_plot(rows, kind="svg"):
         return plots.rendered(figure, kind)
 
 
-def headline(result, rows, seconds, cores):
+def headline(result, rows):
     gap = max(
         abs(rows[Codec(*key)].mean_bytes / KB - size)
         for table in TABLES.values()
@@ -113,7 +112,6 @@ def headline(result, rows, seconds, cores):
     )
     return (
         f"- `long` has {report.counts(result)}.\n"
-        f"- The three tables take {seconds:.0f} s from a trained UBM, with {cores} worker processes.\n"
         f"- Every capped setting's size is within {gap:.2f} KB of the paper's."
     )
 
@@ -196,12 +194,12 @@ def main() -> None:
         ubm = (
             pycodec.Ubm.load(args.ubm) if args.ubm else papers.trained(args.speech, workers, "telephone2003")
         )
-        start, half = time.perf_counter(), HalfMeans(uncompressed=True)
+        half = HalfMeans(uncompressed=True)
         trial_set = open_set(args.speech / "long", papers.strictly)
         codecs = [Codec(*key) for table in TABLES.values() for key in table]
         result = sweep(ubm, trial_set, [*codecs, half], workers, papers.strictly)
         rows = {row.codec: row for row in result.rows}
-        papers.publish(args, "headline", headline(result, rows, time.perf_counter() - start, workers.count))
+        papers.publish(args, "headline", headline(result, rows))
         for name, settings in TABLES.items():
             papers.publish(args, name, beside_paper(rows, settings))
         papers.illustrate(args, "paper-2003.svg", tables_plot(rows))
