@@ -11,15 +11,16 @@ JOB = "samples to decision, 5 s at 16 kHz"
 
 @pytest.fixture(scope="module")
 def recordings(read_pcm):
-    """An enrolment, and a later attempt by the same person."""
-    samples = read_pcm(35, RATE) / np.float32(32768)
-    return np.split(samples, [30 * RATE])
+    """An enrolment, a later attempt by the same person, and a stranger's."""
+    enrolment, attempt = np.split(read_pcm(35, RATE) / np.float32(32768), [30 * RATE])
+    return enrolment, attempt, read_pcm(5, RATE, number=-1) / np.float32(32768)
 
 
 def test_pycodec(race, kernel, recordings):
-    enrolment, attempt = recordings
+    enrolment, attempt, stranger = recordings
     speaker = pycodec.enroll((enrolment, RATE))
-    assert race(JOB, kernel, lambda: pycodec.verify(speaker, (attempt, RATE)))
+    decision = race(JOB, kernel, lambda: pycodec.verify(speaker, (attempt, RATE)))
+    assert decision.score > pycodec.verify(speaker, (stranger, RATE)).score
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -30,6 +31,6 @@ def test_resemblyzer(race, recordings):
     def embedded(samples):
         return encoder.embed_utterance(resemblyzer.preprocess_wav(samples))
 
-    enrolment, attempt = recordings
+    enrolment, attempt, stranger = recordings
     speaker = embedded(enrolment)
-    assert race(JOB, "Resemblyzer", lambda: embedded(attempt) @ speaker) > 0.75
+    assert race(JOB, "Resemblyzer", lambda: embedded(attempt) @ speaker) > embedded(stranger) @ speaker
