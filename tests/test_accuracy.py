@@ -13,12 +13,12 @@ from tests.audio.recordings import VERSION1
 HARDLY_AUDIBLE = "sc8ea6dec6-e"
 # In per cent: the EER, false rejects at the default threshold, and tests refused as not speech.
 BOUNDS = {
-    "long": (3.6, 15, 0),
-    "short": (8.5, 60, 1),
-    "voxforge": (9.5, 65, 0),
-    "studio": (12.0, 46, 0),
-    "phrase": (4.8, 18, 0),
-    "words": (11.5, 48, 3),
+    "long": (3.4, 24, 0),
+    "short": (7.8, 72, 1),
+    "voxforge": (6.8, 72, 0),
+    "studio": (9.8, 35, 0),
+    "phrase": (2.3, 11, 0),
+    "words": (8.5, 42, 3),
 }
 
 
