@@ -34,7 +34,8 @@ typedef struct {
 /* The calibration for two vectors, in floating point, as it applies to one attempt. */
 typedef struct {
     quality_sum offset, shift_slope, vector_slope;
-    float own_scale, shift_cosine;
+    float own_scale;
+    gmmc_shift_limit limit;
 } ceiling_rule;
 
 /* gmmc_inverse_root_q30, on hardware that has roots and division. */
@@ -166,7 +167,7 @@ static inline float not_negative(float value)
     return value > 0 ? value : 0;
 }
 
-static ceiling_rule rule_for(const query *asked, float shift_cosine)
+static ceiling_rule rule_for(const query *asked, gmmc_shift_limit limit)
 {
     float slack_q16 = SLACK * 65536;
     ceiling_rule rule;
@@ -175,7 +176,7 @@ static ceiling_rule rule_for(const query *asked, float shift_cosine)
     rule.vector_slope = quality_sum_of(asked, SCORING_VECTOR_SLOPES, &slack_q16);
     rule.offset.constant += slack_q16;
     rule.own_scale = (float)asked->print->lengths.inverse_q30[1] * 0x1p-60f;
-    rule.shift_cosine = shift_cosine;
+    rule.limit = limit;
     return rule;
 }
 
@@ -188,10 +189,10 @@ static void find_ceilings(const ceiling_rule *rule, const gmmc_gallery *gallery,
         float size_q16 = (float)gallery->size_terms_q16[first + at];
         float scale = (float)gallery->inverse_lengths_q30[first + at] * rule->own_scale;
         float cosine = (float)products[at] * scale;
-        float ceiling_q16 =
-            value_of(rule->offset, speech_q16, size_q16) +
-            not_negative(value_of(rule->shift_slope, speech_q16, size_q16)) * rule->shift_cosine +
-            not_negative(value_of(rule->vector_slope, speech_q16, size_q16)) * cosine;
+        float shift_cosine = rule->limit.base + rule->limit.rise * not_negative(cosine);
+        float ceiling_q16 = value_of(rule->offset, speech_q16, size_q16) +
+                            not_negative(value_of(rule->shift_slope, speech_q16, size_q16)) * shift_cosine +
+                            not_negative(value_of(rule->vector_slope, speech_q16, size_q16)) * cosine;
         /* Without two vectors, there is nothing to go by. */
         ceilings_q16[at] = scale > 0 ? ceiling_q16 : INFINITY;
     }
@@ -233,13 +234,13 @@ static size_t shortlist_of(const gmmc_gallery *gallery, size_t first, size_t cou
 }
 
 size_t gmmc_gallery_search(const gmmc_kernel *kernel, const gmmc_gallery *gallery, const gmmc_ubm *ubm,
-                           const gmmc_voiceprint *print, float shift_cosine, int32_t *best_q16, size_t top,
-                           gmmc_match *matches)
+                           const gmmc_voiceprint *print, gmmc_shift_limit limit, int32_t *best_q16,
+                           size_t top, gmmc_match *matches)
 {
     query asked;
     size_t found = 0;
     start_query(&asked, kernel, gallery, ubm, print);
-    const ceiling_rule rule = rule_for(&asked, shift_cosine);
+    const ceiling_rule rule = rule_for(&asked, limit);
     for (size_t first = 0; first < gallery->count; first += SPEAKERS_AT_ONCE) {
         int32_t products[SPEAKERS_AT_ONCE];
         float ceilings_q16[SPEAKERS_AT_ONCE];

@@ -116,6 +116,12 @@ typedef struct {
     int32_t place, score_q16, llr_q16;
 } gmmc_match;
 
+/* The most that the shifts' cosine is taken to be: `base`, plus `rise` times the vectors' if that is
+ * positive. Lengths are rounded down, so a cosine can pass 1, but none passes 8/7. */
+typedef struct {
+    float base, rise;
+} gmmc_shift_limit;
+
 /* On failure *failed is the file at fault. */
 gmmc_status gmmc_gallery_fill(const gmmc_gallery *gallery, const gmmc_ubm *ubm, size_t *failed);
 void gmmc_gallery_score(const gmmc_kernel *kernel, const gmmc_gallery *gallery, const gmmc_ubm *ubm,
@@ -123,11 +129,10 @@ void gmmc_gallery_score(const gmmc_kernel *kernel, const gmmc_gallery *gallery, 
 /* `best_q16` is a heap of the `top` highest scores so far, least first, to carry from gallery to gallery.
  * Start it at INT32_MIN. This lists every speaker who enters the heap or ties with its least, and returns
  * how many. `matches` has room for the whole gallery.
- * It passes over whoever could not, even if the cosine of the shifts were `shift_cosine`. Lengths are rounded
- * down, so a cosine can pass 1, but none passes 8/7. */
+ * It passes over whoever could not, even with shifts at the `limit`. */
 size_t gmmc_gallery_search(const gmmc_kernel *kernel, const gmmc_gallery *gallery, const gmmc_ubm *ubm,
-                           const gmmc_voiceprint *print, float shift_cosine, int32_t *best_q16, size_t top,
-                           gmmc_match *matches);
+                           const gmmc_voiceprint *print, gmmc_shift_limit limit, int32_t *best_q16,
+                           size_t top, gmmc_match *matches);
 
 /* A bank's seal for each name and file. Each name ends in a zero, and the files are as for a roster. */
 void gmmc_seals(const char *names, const uint8_t *files, const uint64_t *starts, size_t count,

@@ -15,7 +15,7 @@ from pycodec.native.arrays import (
 )
 from pycodec.native.attempt import CoreAttempt
 from pycodec.native.dispatch import kernel_name, kernels
-from pycodec.native.gallery import ANY_COSINE, Gallery, best_matches, vector_of
+from pycodec.native.gallery import ANY_SHIFTS, Gallery, ShiftLimit, best_matches, vector_of
 from pycodec.native.gaussians import accumulate, best_records, build_records, quantise
 from pycodec.native.image import CoreImage, state_bytes, workspace_bytes
 from pycodec.native.joined import Joined, seals
@@ -37,7 +37,7 @@ from pycodec.native.voiceprint import (
 from pycodec.native.weights import weigh_bins
 
 __all__ = [
-    "ANY_COSINE",
+    "ANY_SHIFTS",
     "DEVICE_RATES",
     "FRAME_MAX",
     "LOWEST_SCORE",
@@ -65,6 +65,7 @@ __all__ = [
     "Roster",
     "Rounder",
     "Selections",
+    "ShiftLimit",
     "VoiceStatistics",
     "Voiceprint",
     "accumulate",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +16,18 @@ from pycodec.native.status import check
 from pycodec.native.ubm import CoreUbm
 from pycodec.native.voiceprint import VECTOR, Voiceprint
 
-# Lengths are rounded down, so the cosine of two nearly empty voiceprints can be this far over 1.
-ANY_COSINE = 8 / 7
 _COLUMNS = ("inverse_lengths_q30", "speech_terms_q16", "size_terms_q16")
+
+
+class ShiftLimit(NamedTuple):
+    """The shifts' cosine is taken to be at most `base`, plus `rise` times the vectors', if positive."""
+
+    base: float
+    rise: float
+
+
+# Lengths are rounded down, so the cosine of two nearly empty voiceprints can be this far over 1.
+ANY_SHIFTS = ShiftLimit(8 / 7, 0)
 
 
 class Labels(Protocol):
@@ -82,12 +91,12 @@ class Matches:
 
 
 def best_matches(
-    galleries: Sequence[Gallery], voiceprint: Voiceprint, top: int, shift_cosine: float = ANY_COSINE
+    galleries: Sequence[Gallery], voiceprint: Voiceprint, top: int, limit: ShiftLimit = ANY_SHIFTS
 ) -> dict[int, Matches]:
     """The `top` best speakers of all, and any who tie with the last of them, by their gallery's place.
 
-    The scores are `compare`'s. A speaker's shifts are read only if a cosine of `shift_cosine` between them
-    and the voiceprint's would put it among the best. So by default nobody is missed.
+    The scores are `compare`'s. A speaker's shifts are read only if it would be among the best with them at
+    the `limit`. So by default nobody is missed.
     """
     sizes = list(map(len, galleries))
     kept = max(1, min(top, sum(sizes)))
@@ -96,7 +105,7 @@ def best_matches(
     kernel = current_kernel()
     arguments = (
         voiceprint.view,
-        shift_cosine,
+        limit,
         pointer("int32_t", best_q16, np.int32),
         kept,
         pointer("gmmc_match", room, np.int32),

@@ -12,7 +12,7 @@ from pycodec.format.thresholds import UNREACHABLE
 from pycodec.model.frontend import seconds
 from pycodec.model.thresholds import Strictness
 from pycodec.model.ubm import Ubm
-from pycodec.native import ANY_COSINE
+from pycodec.native import ANY_SHIFTS, ShiftLimit
 from pycodec.pipeline.ranking import Match, Models, Query, Voiceprints, best_voiceprints, sorted_by_kind
 from pycodec.pipeline.recording import Recording
 from pycodec.pipeline.scorer import check_enough_for_models
@@ -24,10 +24,10 @@ from pycodec.support.cores import cores_to_use
 from pycodec.support.workers import open_workers
 
 DEFAULT_TOP = 5
-# Among more speakers than this, an Identifier passes over those who would need a higher cosine of the shifts
-# than this to be ranked. Strangers' have a deviation of about 0.04. bench/large_banks.py counts the misses.
+# Among more speakers than this, an Identifier passes over those who would need better shifts than are likely
+# for their vector. Strangers' cosines have a deviation of about 0.04. bench/large_banks.py counts the misses.
 MOST_SEARCHED_IN_FULL = 100_000
-LIKELY_SHIFT_COSINE = 0.5
+LIKELY_SHIFTS = ShiftLimit(base=0.15, rise=0.4)
 # Expanded, a passing batch of mean-only speakers takes about this many bytes, and stays in the cache.
 _PASSING_BATCH_BYTES = 1 << 21
 _LARGEST_PASSING_BATCH = 1024
@@ -171,7 +171,7 @@ class Identifier:
             if loaded.ubm.id != heard_with.id:
                 raise PycodecError("the speakers were moved to another UBM during this query; try again")
             in_full = self._exhaustive or loaded.speakers <= MOST_SEARCHED_IN_FULL
-            query = Query(loaded.ubm, speech, top, ANY_COSINE if in_full else LIKELY_SHIFT_COSINE)
+            query = Query(loaded.ubm, speech, top, ANY_SHIFTS if in_full else LIKELY_SHIFTS)
             found = _decide(query, self._search_all(query, loaded.batches), strictness)
             with self._lock:
                 if self._follower.confirm(loaded.source, [candidate.name for candidate in found.candidates]):

@@ -33,12 +33,12 @@ def _best(matches: Iterable[Match], top: int) -> list[Match]:
 
 @dataclass(frozen=True)
 class Query:
-    """`shift_cosine` is the most that a speaker's shifts are taken to match, before they are read."""
+    """`limit` is the most that a speaker's shifts are taken to match, before they are read."""
 
     ubm: Ubm
     speech: Block
     top: int
-    shift_cosine: float = native.ANY_COSINE
+    limit: native.ShiftLimit = native.ANY_SHIFTS
 
     @cached_property
     def voiceprint(self) -> native.Voiceprint:
@@ -100,7 +100,7 @@ def best_voiceprints(batches: Sequence[Voiceprints], query: Query) -> list[Match
     if not batches:
         return []
     galleries = [batch.gallery for batch in batches]
-    found = native.best_matches(galleries, query.voiceprint, query.top, query.shift_cosine)
+    found = native.best_matches(galleries, query.voiceprint, query.top, query.limit)
     matches = (
         Match(batches[at].group.names[place], score, llr, True)
         for at, some in found.items()

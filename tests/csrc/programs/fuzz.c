@@ -134,7 +134,8 @@ static void compare(const gmmc_ubm *padded, const gmmc_speaker *speaker, buffer 
             assert(likenesses[copy].llr_q16 == expected->llr_q16 && scores_q16[copy] == expected->score_q16);
         /* No ceiling may be under its score. */
         int32_t best_q16 = expected->score_q16;
-        assert(gmmc_gallery_search(kernel, &gallery, padded, &heard, 8.0f / 7, &best_q16, 1, found) == 2);
+        assert(gmmc_gallery_search(kernel, &gallery, padded, &heard, (gmmc_shift_limit){8.0f / 7, 0},
+                                   &best_q16, 1, found) == 2);
     }
     free(files);
     uint32_t bits = 1 + signal_at(2) % 8u, rows = signal_at(3) % (padded->components + 1u);

@@ -73,7 +73,8 @@ int main(void)
         print("score", (uint32_t)scores_q16[at]);
     }
     gmmc_match matches[MAX_SPEAKERS];
-    gmmc_gallery_search(kernel, &gallery, &ubm, &heard, 8.0f / 7, &best_q16, 1, matches);
+    gmmc_gallery_search(kernel, &gallery, &ubm, &heard, (gmmc_shift_limit){8.0f / 7, 0}, &best_q16, 1,
+                        matches);
     gmmc_tables_destroy(tables);
     print("best", (uint32_t)best_q16);
     return 0;
