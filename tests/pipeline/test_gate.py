@@ -51,5 +51,6 @@ def test_a_sound_before_speech_is_skipped(source):
     sound = source(np.random.default_rng(0), 2)
     alone = pycodec.verify(model(), GENUINE)
     after = pycodec.verify(model(), (np.r_[sound * speech.std() / sound.std(), speech], sounds.RATE))
-    assert after.speech_seconds == pytest.approx(alone.speech_seconds, abs=0.3)
-    assert after.score == pytest.approx(alone.score, abs=0.7)
+    assert after.speech_seconds == pytest.approx(alone.speech_seconds, abs=0.1)
+    # A sound can cost the speech its first step, which moves the running mean and so the score.
+    assert after.accepted and after.score == pytest.approx(alone.score, rel=0.2)
