@@ -211,26 +211,36 @@ static void replace_least(int32_t *heap, size_t count, int32_t score)
     heap[at] = score;
 }
 
-/* Lists the speakers whose ceilings reach the bar, and starts to fetch their files. Returns how many. */
-static size_t shortlist_of(const gmmc_gallery *gallery, size_t first, size_t count, const float *ceilings_q16,
-                           int32_t bar_q16, uint16_t *listed)
+/* Speakers who wait to be scored, so that many files can be fetched from memory together. */
+typedef struct {
+    size_t count, places[2 * SPEAKERS_AT_ONCE];
+    int32_t products[2 * SPEAKERS_AT_ONCE];
+} shortlist_queue;
+
+/* Adds the speakers whose ceilings reach the bar. */
+static void enqueue(shortlist_queue *queue, const gmmc_gallery *gallery, size_t first, size_t count,
+                    const int32_t *products, const float *ceilings_q16, int32_t bar_q16)
 {
     /* Scores stop at the lowest, but ceilings do not. */
     const float least_q16 = bar_q16 > LOWEST_SCORE_Q16 ? (float)bar_q16 : -INFINITY;
-    size_t length = 0;
     int any = 0;
     for (size_t at = 0; at < count; at++)
         any |= ceilings_q16[at] >= least_q16;
     for (size_t at = 0; any && at < count; at++) {
-        listed[length] = (uint16_t)at;
-        length += ceilings_q16[at] >= least_q16;
+        queue->places[queue->count] = first + at;
+        queue->products[queue->count] = products[at];
+        queue->count += ceilings_q16[at] >= least_q16;
+        __builtin_prefetch(gallery->starts + first + at);
     }
-    for (size_t place = 0; place < length; place++) {
-        size_t at = first + listed[place];
-        for (uint64_t byte = gallery->starts[at]; byte < gallery->starts[at + 1]; byte += CACHE_LINE)
+}
+
+static void fetch_files(const shortlist_queue *queue, const gmmc_gallery *gallery)
+{
+    for (size_t place = 0; place < queue->count; place++) {
+        const uint64_t *starts = gallery->starts + queue->places[place];
+        for (uint64_t byte = starts[0]; byte < starts[1]; byte += CACHE_LINE)
             __builtin_prefetch(gallery->files + byte);
     }
-    return length;
 }
 
 size_t gmmc_gallery_search(const gmmc_kernel *kernel, const gmmc_gallery *gallery, const gmmc_ubm *ubm,
@@ -238,25 +248,29 @@ size_t gmmc_gallery_search(const gmmc_kernel *kernel, const gmmc_gallery *galler
                            size_t top, gmmc_match *matches)
 {
     query asked;
+    shortlist_queue queue = {0};
     size_t found = 0;
     start_query(&asked, kernel, gallery, ubm, print);
     const ceiling_rule rule = rule_for(&asked, limit);
     for (size_t first = 0; first < gallery->count; first += SPEAKERS_AT_ONCE) {
         int32_t products[SPEAKERS_AT_ONCE];
         float ceilings_q16[SPEAKERS_AT_ONCE];
-        uint16_t listed[SPEAKERS_AT_ONCE];
         size_t count = vector_products(&asked, first, products);
         find_ceilings(&rule, gallery, first, count, products, ceilings_q16);
-        size_t length = shortlist_of(gallery, first, count, ceilings_q16, best_q16[0], listed);
-        for (size_t place = 0; place < length; place++) {
+        enqueue(&queue, gallery, first, count, products, ceilings_q16, best_q16[0]);
+        if (queue.count < SPEAKERS_AT_ONCE && first + count < gallery->count)
+            continue;
+        fetch_files(&queue, gallery);
+        for (size_t place = 0; place < queue.count; place++) {
             gmmc_likeness likeness;
-            size_t at = first + listed[place];
-            int32_t score_q16 = score_of(&asked, at, products[listed[place]], &likeness);
+            size_t at = queue.places[place];
+            int32_t score_q16 = score_of(&asked, at, queue.products[place], &likeness);
             if (score_q16 >= best_q16[0]) {
                 replace_least(best_q16, top, score_q16);
                 matches[found++] = (gmmc_match){(int32_t)at, score_q16, likeness.llr_q16};
             }
         }
+        queue.count = 0;
     }
     return found;
 }
