@@ -43,10 +43,9 @@ def evaluated(cli, folder, out, *codec, ubm=(), scoring=()):
         "--json",
     )
     listed = read_trials(out / "trials.txt")
-    assert scored.status == 0
     largest = max(path.stat().st_size for path in (out / "models").iterdir())
     scores = join_scores(out / "scores", listed).scores
-    facts = {"bytes": largest, "scores": scores, "impostors": scores[~listed.labels]}
+    facts = {"status": scored.status, "bytes": largest, "scores": scores, "impostors": scores[~listed.labels]}
     facts["unenrolled"] = {line.split()[0] for line in lines} - enrolled
     facts["refused_share"] = 100 * len(scored.json["refused"]) / len(listed.segments)
     return cli("eval", out / "scores", *trials, "--json").json | facts
@@ -58,7 +57,8 @@ def test_the_bundled_ubm(cli, shared, tmp_path, name):
     strict = pycodec.Ubm.default().threshold(0.001)
     for size in 512, 255:
         found = evaluated(cli, shared / "speech" / name, tmp_path / str(size), "--bytes", size)
-        assert found["bytes"] <= size and found["eer"] <= eer and found["refused_share"] <= refused
+        assert found["status"] == 0 and found["bytes"] <= size
+        assert found["eer"] <= eer and found["refused_share"] <= refused
         assert found["false_accept"] <= 2 and found["false_reject"] <= rejects
         assert found["unenrolled"] <= {HARDLY_AUDIBLE}
         assert np.mean(found["impostors"] >= strict) <= 0.003
@@ -105,6 +105,7 @@ def test_the_2003_system(cli, shared, tmp_path):
         evaluated(cli, speech / "long", tmp_path / name, *codec, ubm=ubm) for name, codec in codecs.items()
     )
     # A plain float implementation of the paper gives 10.6.
+    assert exact["status"] == paper["status"] == compact["status"] == 0
     assert paper["bytes"] <= 11504 and paper["eer"] <= min(10.6, exact["eer"] + 0.5)
     likeness = np.corrcoef([exact["scores"], paper["scores"], compact["scores"]])[0]
     # 0.987 is what the paper's setting, three times the size, gives with the lenient detector.
