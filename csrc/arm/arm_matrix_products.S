@@ -19,23 +19,16 @@ function gmmc_dsp_pair_inputs
     pop {r4-r11, pc}
 
 /* Eight weights of one row, against the inputs in r8 to r11. */
-.macro eight_weights row, sum
+.macro eight_of_row row, sum
     ldm \row!, {r6, r7}
-    sxtb16 lr, r6
-    sxtb16 r6, r6, ror #8
-    smlad \sum, lr, r8, \sum
-    smlad \sum, r6, r9, \sum
-    sxtb16 lr, r7
-    sxtb16 r7, r7, ror #8
-    smlad \sum, lr, r10, \sum
-    smlad \sum, r7, r11, \sum
+    eight_weights \sum, 0
 .endm
 
 .macro sixteen_columns
     .rept 2
     ldm r3!, {r8-r11}
-    eight_weights r0, r4
-    eight_weights r1, r5
+    eight_of_row r0, r4
+    eight_of_row r1, r5
     .endr
 .endm
 

@@ -13,7 +13,6 @@
 #define LEAST_VARIANCE_Q12 16
 
 enum { NORMALISE_NONE, NORMALISE_MEAN, NORMALISE_VARIANCE };
-#define DETECT_PROMINENT 2
 
 GMMC_COLD void gmmc_cepstra_start(gmmc_cepstra *cepstra, const uint8_t *section)
 {

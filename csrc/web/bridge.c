@@ -11,7 +11,6 @@
 #define LARGEST_VOICEPRINT_BYTES 4096
 #define ENROLLED_BYTES 512
 #define FALSE_ACCEPTS_ONE_IN 100
-#define OWN_CALIBRATION_FLAG 2
 
 typedef const char *fault;
 typedef union {

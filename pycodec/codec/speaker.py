@@ -9,6 +9,7 @@ from pycodec.format import layouts
 from pycodec.format.header import (
     Enrolment,
     Header,
+    is_float,
     is_normalised,
     is_voiceprint,
     needing_own_calibration,
@@ -153,13 +154,14 @@ def enrolment_of(data: bytes, ubm: Ubm) -> Enrolment:
     header = Header.read(data)
     vector = b""
     if is_voiceprint(data):
-        is_float = header.codec == "float"
-        vector = payload_of(data)[-native.VECTOR :] if is_float else native.vector_of(ubm.core, data)
+        vector = payload_of(data)[-native.VECTOR :] if is_float(data) else native.vector_of(ubm.core, data)
     return Enrolment(header.frames, is_normalised(data), vector if any(vector) else b"")
 
 
 def as_integers(data: bytes, ubm: Ubm) -> bytes:
-    """A voiceprint in float, as the file that the core takes. It holds the same values."""
+    """A voiceprint as the file that the core takes. One in float is coded again, with the same values."""
+    if not is_float(data):
+        return data
     return Codec(bits=voiceprint.MOST_BITS, route="adapted").encode(
         decode(data, ubm), ubm, enrolment_of(data, ubm)
     )

@@ -4,7 +4,6 @@ A block of plain lines is split in C. Any other block goes through the careful r
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from pycodec import native
 from pycodec.native import Coded
+from pycodec.support.batches import in_batches
 from pycodec.support.files import PathLike
 from pycodec.support.text.columns import Column, number, unambiguous_number
 from pycodec.support.text.lines import MAX_LINE_CHARACTERS, is_plain_word, open_lines
@@ -28,8 +28,7 @@ class Rows(NamedTuple):
 
 
 def _careful_rows(table: Table, lines: Iterator[tuple[int, str]]) -> Iterator[Rows]:
-    rows = table.rows(lines)
-    while some := list(islice(rows, _CAREFUL_ROWS_AT_ONCE)):
+    for some in in_batches(table.rows(lines), _CAREFUL_ROWS_AT_ONCE):
         line_numbers, values = zip(*some, strict=True)
         codes = np.arange(len(some), dtype=np.uint32)
         columns = [

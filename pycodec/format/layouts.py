@@ -29,6 +29,7 @@ ROUTES = ("adapted", "direct", "proxy")
 CALIBRATION_TERMS = 4
 THRESHOLD_STEPS = 33
 OWN_CALIBRATION_FLAG = 2
+DETECT_PROMINENT = 2
 
 UBM = Struct(
     "magic" / Const(UBM_MAGIC) * "`PCUB`",

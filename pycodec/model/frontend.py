@@ -18,7 +18,6 @@ FULL_WINDOW_MS = 32
 NORMALISATIONS = ("none", "mean", "variance")
 # A front end gives features in Q8, so a UBM's unit for them cannot usefully be finer than this.
 FINEST_UNIT = 1 / 32767
-_DETECT_PROMINENT = 2
 _PROSODY_DIMENSIONS = 3
 _PITCH_BINS = np.arange(3, 43)
 _PITCH_RANGE_HZ = (70, 420)
@@ -63,7 +62,9 @@ class FrontEnd:
     @classmethod
     def from_section(cls, section: bytes, version: int) -> "FrontEnd":
         header = layouts.parse(layouts.FRONTEND, section)
-        header["prominent"] = version == layouts.PROMINENT_VERSION and header.detect == _DETECT_PROMINENT
+        header["prominent"] = (
+            version == layouts.PROMINENT_VERSION and header.detect == layouts.DETECT_PROMINENT
+        )
         return cls(**{name: type(value)(header[name]) for name, value in vars(cls()).items()})
 
     @property
@@ -89,7 +90,7 @@ class FrontEnd:
             centres * 256,
             1 / units,
         ]
-        fields = asdict(self) | {"detect": _DETECT_PROMINENT if self.prominent else self.detect}
+        fields = asdict(self) | {"detect": layouts.DETECT_PROMINENT if self.prominent else self.detect}
         return layouts.build(layouts.FRONTEND, **fields) + b"".join(map(_int16, tables))
 
     def _dct(self) -> Floats:

@@ -39,13 +39,13 @@ class Utterance:
 
 def _for_the_core(data: bytes, ubm: Ubm, place: str) -> bytes:
     with naming(place):
-        codec = Header.read(data).codec
+        Header.read(data)  # raises unless it is a whole speaker file
         if not is_voiceprint(data):
             raise PycodecError(
                 "listening needs voiceprints, and this speaker is scored frame by frame; enrol it again"
                 " with the default UBM"
             )
-        return as_integers(data, ubm) if codec == "float" else bytes(data)
+        return as_integers(bytes(data), ubm)
 
 
 class Listener:

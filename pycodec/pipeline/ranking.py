@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress, islice
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from pycodec.pipeline.scorer import Scorer, Tally
 from pycodec.pipeline.speech_stream import Block
 from pycodec.store.collection import label
 from pycodec.store.groups import Group
+from pycodec.support.batches import in_batches
 
 
 class Match(NamedTuple):
@@ -121,9 +122,6 @@ def sorted_by_kind(
     prints = []
     for name, data in compress(group, is_voiceprint):
         with naming(label(source, name)):
-            prints.append((name, as_integers(data, ubm) if header.is_float(data) else data))
-    others = compress(group, ~is_voiceprint)
-    models = []
-    while some := list(islice(others, most_models)):
-        models.append(Group.of(some))
+            prints.append((name, as_integers(data, ubm)))
+    models = list(map(Group.of, in_batches(compress(group, ~is_voiceprint), most_models)))
     return [Group.of(prints)] if prints else [], models

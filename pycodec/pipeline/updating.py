@@ -104,7 +104,7 @@ class Update:
         core = native.CoreUbm(self.ubm.device_bytes(self.strictness.required_score(self.ubm)))
         heard = voiceprint.from_model(new.model, self.ubm, new.enrolment)
         later = native.Voiceprint.of(core, heard.shifts_q6, heard.vector, heard.frames)
-        stored = speaker_files.as_integers(self.data, self.ubm) if is_float(self.data) else self.data
+        stored = speaker_files.as_integers(self.data, self.ubm)
         try:
             merged = later.merged_with(stored)
         except OtherVoiceError:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from pycodec import native
 from pycodec.corpus.sources import Source
 from pycodec.errors import TooLittleSpeechError
-from pycodec.format.header import is_float, is_normalised, is_voiceprint
+from pycodec.format.header import is_normalised, is_voiceprint
 from pycodec.model.frontend import seconds
 from pycodec.model.thresholds import Strictness
 from pycodec.pipeline.recording import Recording
@@ -88,8 +88,7 @@ class Claim:
 
         if not is_voiceprint(self._speaker):
             return _FrameAttempt(self.ubm, Tally(self.scorer))
-        data = as_integers(self._speaker, self.ubm) if is_float(self._speaker) else self._speaker
-        return native.CoreAttempt(self.ubm.core, data)
+        return native.CoreAttempt(self.ubm.core, as_integers(self._speaker, self.ubm))
 
 
 def verify(

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from pycodec.native import Joined
+from pycodec.support.batches import in_batches
 
 Entry = tuple[str, bytes]
 # A group ends once it has this many bytes, so that it stays in the cache.
@@ -28,15 +29,9 @@ class Group:
         return zip(self.names, self.files, strict=True)
 
 
+def _counted_bytes(entry: Entry) -> int:
+    return min(len(entry[1]), MOST_COUNTED_BYTES)
+
+
 def grouped(entries: Iterable[Entry]) -> Iterator[Group]:
-    members: list[Entry] = []
-    size = 0
-    for entry in entries:
-        members.append(entry)
-        size += min(len(entry[1]), MOST_COUNTED_BYTES)
-        if size >= GROUP_BYTES:
-            yield Group.of(members)
-            members = []
-            size = 0
-    if members:
-        yield Group.of(members)
+    return map(Group.of, in_batches(entries, GROUP_BYTES, _counted_bytes))

@@ -25,6 +25,7 @@ from pycodec.model.units import Units
 from pycodec.native import MIN_FRAMES, TOP, IntegerFrames
 from pycodec.pipeline.recording import Recording
 from pycodec.pipeline.speech_stream import SpeechStream
+from pycodec.support.batches import in_batches
 from pycodec.support.workers import Workers
 
 Result = TypeVar("Result")
@@ -138,17 +139,7 @@ def simulations(pcm: Pcm, rate: int, copies: int, seed: int, utterance: Utteranc
 
 def _in_pieces(blocks: Iterable[NDArray[np.int16]], size: int) -> Iterator[NDArray[np.int16]]:
     """Joins blocks until each piece has at least `size` rows. The last may have fewer."""
-    waiting = []
-    rows = 0
-    for block in blocks:
-        waiting.append(block)
-        rows += len(block)
-        if rows >= size:
-            yield np.concatenate(waiting)
-            waiting = []
-            rows = 0
-    if rows:
-        yield np.concatenate(waiting)
+    return map(np.concatenate, in_batches(filter(len, blocks), size, len))
 
 
 def _takes(ubm: Ubm, copies: int, seed: int, utterance: Utterance) -> Iterator[IntegerFrames]:

@@ -6,6 +6,7 @@ That larger model heard its speakers on many occasions. Most of ours were record
 import io
 from collections.abc import Sequence
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -74,7 +75,7 @@ def _speech_powers(samples: Powers) -> Powers:
 
 def _is_wide(audio: AudioFile) -> bool:
     with audio.opened() as read:
-        return any(rate >= _RATE for _, rate in read())
+        return any(rate >= _RATE for _, rate in islice(read(), 1))
 
 
 def _pieces(utterances: Sequence[Utterance]) -> Powers:
