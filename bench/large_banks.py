@@ -80,7 +80,7 @@ def storage(path: Path, speakers: dict[str, bytes]) -> bool:
     assert [fetch["bytes"] for fetch in fetches] == [len(speakers[name]) for name in names]
     times = [fetch["ms"] for fetch in fetches]
     print(f"  open and fetch, in a new process: median {np.median(times):.2f} ms, worst {max(times):.2f} ms")
-    return megabytes < 650 * len(speakers) / 1e6 and np.median(times) < 10
+    return megabytes < 650 * len(speakers) / 1e6 and max(times) < 10
 
 
 def whole_command(path: Path, query: Path) -> bool:

@@ -68,6 +68,7 @@ def test_the_bundled_ubm(cli, shared, tmp_path, name):
 def test_version_1_speakers_keep_out_impostors_on_their_microphone(cli, shared, tmp_path, name):
     found = evaluated(cli, shared / "speech" / name, tmp_path / "old", ubm=["--ubm", VERSION1])
     assert found["false_accept"] <= 2 and found["false_reject"] <= 50
+    assert found["refused_share"] <= 50
 
 
 def test_shortlists_cost_little(cli, shared, tmp_path):
@@ -90,6 +91,7 @@ def test_a_users_own_ubm_keeps_out_impostors_on_other_microphones(cli, shared, t
     for name in "studio", "phrase":
         found = evaluated(cli, shared / "speech" / name, tmp_path / name, ubm=["--ubm", tmp_path / "own.ubm"])
         assert found["false_accept"] <= 2 and found["false_reject"] < 90
+        assert found["status"] == 0 and found["refused_share"] <= 3 and not found["unenrolled"]
 
 
 def test_the_2003_system(cli, shared, tmp_path):
@@ -104,8 +106,9 @@ def test_the_2003_system(cli, shared, tmp_path):
     exact, paper, compact = (
         evaluated(cli, speech / "long", tmp_path / name, *codec, ubm=ubm) for name, codec in codecs.items()
     )
+    for found in exact, paper, compact:
+        assert found["status"] == 0 and found["refused_share"] <= 1 and not found["unenrolled"]
     # A plain float implementation of the paper gives 10.6.
-    assert exact["status"] == paper["status"] == compact["status"] == 0
     assert paper["bytes"] <= 11504 and paper["eer"] <= min(10.6, exact["eer"] + 0.5)
     likeness = np.corrcoef([exact["scores"], paper["scores"], compact["scores"]])[0]
     # 0.987 is what the paper's setting, three times the size, gives with the lenient detector.

@@ -13,7 +13,7 @@ from pycodec import Scorer, Ubm, decode, native
 from pycodec.codec.speaker import enrolment_of
 from pycodec.device.on_card import card_ubm
 from pycodec.format.header import is_normalised
-from pycodec.format.sections import split_sections
+from pycodec.format.sections import join_sections, split_sections
 from tests.codec.make_voiceprint_vectors import heard_facts, results
 from tests.codec.test_vectors import DAMAGE, damaged, status_of
 from tests.codec.vectors import VOICEPRINTS
@@ -57,7 +57,9 @@ def test_the_core_gives_the_listed_status(name):
 def test_the_smaller_ubms_are_parts_of_the_whole():
     whole = ubm_at("valid/whole.ubm")
     assert whole.without_voice_network().data == read("valid/small.ubm")
-    assert split_sections(read("valid/card.ubm")).items() <= split_sections(card_ubm(whole)).items()
+    # The frozen file lacks the calibration that a card needs to match in one exchange.
+    sections = split_sections(read("valid/card.ubm")) | {"SCOR": whole.sections["SCOR"]}
+    assert card_ubm(whole) == join_sections(whole.means.shape, whole.id, sections, whole.version)
 
 
 @pytest.mark.parametrize("kernel", native.kernels())
