@@ -1,6 +1,7 @@
 """Whole processes: start-up, and two cores against one."""
 
 import os
+import shutil
 import subprocess
 import sys
 import wave
@@ -15,6 +16,8 @@ from pycodec.audio.samples import PcmReader
 
 PYCODEC = Path(sys.executable).with_name("pycodec")
 VERIFY = "pycodec verify, 5 s"
+# Each said under 1.5 s that the telephone2003 detector passes, so neither can enrol.
+TOO_BRIEF = "ls403", "ls5561"
 
 
 def run(*words):
@@ -38,12 +41,13 @@ def test_import_numpy(race):
 def batches(speech, ubm, tmp_path_factory):
     folder = tmp_path_factory.mktemp("batches")
     ubm.save(folder / "t.ubm")
+    shutil.copytree(speech / "background", folder / "speakers", ignore=shutil.ignore_patterns(*TOO_BRIEF))
     common = ["--ubm", folder / "t.ubm", "--force"]
     enrol = [
         "enroll",
         "--each",
         speech / "long/enroll",
-        speech / "background",
+        folder / "speakers",
         "--bits",
         "3",
         "--max-components",
